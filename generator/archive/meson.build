@@ -1,0 +1,8 @@
+layers += {
+  'archive': {
+    'sources': files(
+
+    ),
+    'libraries': ['libarchive', 'libcrypto'],
+  },
+}

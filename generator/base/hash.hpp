@@ -1,0 +1,53 @@
+#pragma once
+
+#include "base/files.hpp"
+
+#include <array>
+#include <compare>
+#include <memory>
+
+struct evp_md_ctx_st;
+
+namespace cupack::base {
+
+/// SHA-256: for whatever may leave this machine.
+struct Sha256 {
+  std::array<char, 32> bytes{};
+
+  static Sha256 of(std::string_view data);
+  static Sha256 of_file(const Path& path);
+  /// From 64 hex digits.
+  static std::optional<Sha256> parse(std::string_view hex);
+
+  std::string_view view() const { return {bytes.data(), bytes.size()}; }
+  std::string hex() const;
+  auto operator<=>(const Sha256&) const = default;
+};
+
+class Sha256Hasher {
+public:
+  Sha256Hasher();
+
+  Sha256Hasher& update(std::string_view data);
+  /// With its length first, so that no two lists of fields hash alike.
+  Sha256Hasher& field(std::string_view data);
+  Sha256Hasher& fields(const std::vector<std::string>& list);
+  /// The hasher is spent afterwards.
+  Sha256 finish();
+
+private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+/// XXH3-128: finds change and damage on this machine. No defence against an adversary.
+struct Checksum {
+  std::array<char, 16> bytes{};
+
+  static Checksum of(std::string_view data);
+
+  std::string_view view() const { return {bytes.data(), bytes.size()}; }
+  std::string hex() const;
+  auto operator<=>(const Checksum&) const = default;
+};
+
+} // namespace cupack::base

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "base/text.hpp"
+
+#include <concepts>
+#include <initializer_list>
+#include <utility>
+
+namespace cupack::base {
+
+/// A JSON value. Objects keep their keys sorted, so equal values print as equal bytes.
+/// Reading a value as the wrong type, or a key that is missing, is an Error of kind `failed`.
+class Json {
+public:
+  enum class Type : std::uint8_t { null, boolean, integer, real, string, array, object };
+
+  Json();
+  Json(std::nullptr_t);
+  Json(bool value);
+  template <std::integral T>
+  Json(T value) : Json(Type::integer) {
+    integer_ = static_cast<std::int64_t>(value);
+  }
+  Json(double value);
+  Json(std::string value);
+  Json(std::string_view value);
+  Json(const char* value);
+  Json(const Strings& values);
+  template <class T>
+  Json(const std::optional<T>& value) : Json(value ? Json(*value) : Json()) {}
+
+  // Out of line, so that not every file compiles them.
+  Json(const Json&);
+  Json(Json&&) noexcept;
+  Json& operator=(const Json&);
+  Json& operator=(Json&&) noexcept;
+  ~Json();
+
+  struct Member;
+  /// For building a Member in place: a list's elements are const, and could not be moved from.
+  struct Field;
+
+  static Json array();
+  static Json object(std::initializer_list<Field> fields = {});
+
+  /// Refuses duplicate keys and nesting deeper than 64. Members named `skip` are left out, which
+  /// saves building a large part that the caller has no use for.
+  static Json parse(std::string_view text, std::string_view skip = {});
+  /// Indented, with a closing newline.
+  std::string dump() const;
+
+  Type type() const { return type_; }
+  bool is_null() const { return type_ == Type::null; }
+  bool boolean() const;
+  std::int64_t integer() const;
+  /// An integer that is not negative.
+  std::uint64_t natural() const;
+  double number() const;
+  const std::string& string() const;
+  Strings strings() const;
+  const std::vector<Json>& items() const;
+  const std::vector<Member>& members() const;
+
+  const Json& at(std::string_view key) const;
+  /// Null for a key that is missing or whose value is null.
+  const Json* find(std::string_view key) const;
+
+  Json& set(std::string_view key, Json value);
+  Json& push(Json value);
+
+  bool operator==(const Json& other) const;
+
+private:
+  friend class JsonReader;
+  explicit Json(Type type);
+  void expect(Type type) const;
+
+  Type type_ = Type::null;
+  std::int64_t integer_ = 0; ///< Also a boolean, and the bits of a real.
+  std::string string_;
+  std::vector<Json> items_;
+  std::vector<Member> members_;
+};
+
+struct Json::Member {
+  std::string key;
+  Json value;
+  bool operator==(const Member&) const = default;
+};
+
+struct Json::Field {
+  std::string_view key;
+  mutable Json value;
+};
+
+} // namespace cupack::base

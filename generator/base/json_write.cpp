@@ -1,0 +1,130 @@
+#include "base/format.hpp"
+#include "base/json.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cupack::base {
+namespace {
+
+/// The length of the well-formed UTF-8 sequence that `text` begins with, or 0.
+std::size_t sequence_length(std::string_view text) {
+  const auto byte = [&](std::size_t at) -> unsigned {
+    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
+  };
+  const unsigned lead = byte(0);
+  if (lead < 0xC2 || lead > 0xF4) {
+    return 0;
+  }
+  const std::size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xC0) != 0x80) {
+      return 0;
+    }
+  }
+  const bool overlong = (lead == 0xE0 && byte(1) < 0xA0) || (lead == 0xF0 && byte(1) < 0x90);
+  const bool no_character = (lead == 0xED && byte(1) > 0x9F) || (lead == 0xF4 && byte(1) > 0x8F);
+  return overlong || no_character ? 0 : length;
+}
+
+void write_string(std::string& out, std::string_view text) {
+  out += '"';
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    const auto byte = static_cast<unsigned char>(c);
+    if (c == '"' || c == '\\') {
+      out += '\\';
+      out += c;
+    } else if (c == '\n') {
+      out += "\\n";
+    } else if (byte < 0x20) {
+      out += fmt::format("\\u{:04x}", byte);
+    } else if (byte < 0x80) {
+      out += c;
+    } else if (const auto length = sequence_length(text.substr(at))) {
+      out += text.substr(at, length);
+      at += length - 1;
+    } else {
+      out += "\\ufffd"; // A file name or a compiler's message need not be UTF-8; JSON must be.
+    }
+  }
+  out += '"';
+}
+
+bool is_short_scalar(const Json& value) {
+  if (value.type() == Json::Type::string) {
+    return value.string().size() <= 24;
+  }
+  return value.type() != Json::Type::array && value.type() != Json::Type::object;
+}
+
+void write_value(std::string& out, const Json& value, std::size_t depth);
+
+const Json& value_of(const Json& item) { return item; }
+const Json& value_of(const Json::Member& member) { return member.value; }
+
+/// A few short scalars share a line; anything else has a line for each element.
+template <class Element>
+void write_container(std::string& out, const std::vector<Element>& elements,
+                     std::string_view brackets, std::size_t depth) {
+  const bool one_line = elements.size() <= 4 &&
+                        std::all_of(elements.begin(), elements.end(),
+                                    [](const Element& e) { return is_short_scalar(value_of(e)); });
+  out += brackets[0];
+  for (const auto& element : elements) {
+    if (&element != elements.data()) {
+      out += one_line ? ", " : ",";
+    }
+    if (!one_line) {
+      out += '\n';
+      out.append(2 * (depth + 1), ' ');
+    }
+    if constexpr (std::is_same_v<Element, Json::Member>) {
+      write_string(out, element.key);
+      out += ": ";
+    }
+    write_value(out, value_of(element), depth + 1);
+  }
+  if (!one_line) {
+    out += '\n';
+    out.append(2 * depth, ' ');
+  }
+  out += brackets[1];
+}
+
+void write_value(std::string& out, const Json& value, std::size_t depth) {
+  switch (value.type()) {
+  case Json::Type::null:
+    out += "null";
+    break;
+  case Json::Type::boolean:
+    out += value.boolean() ? "true" : "false";
+    break;
+  case Json::Type::integer:
+    out += std::to_string(value.integer());
+    break;
+  case Json::Type::real:
+    out += std::isfinite(value.number()) ? fmt::format("{}", value.number()) : "null";
+    break;
+  case Json::Type::string:
+    write_string(out, value.string());
+    break;
+  case Json::Type::array:
+    write_container(out, value.items(), "[]", depth);
+    break;
+  case Json::Type::object:
+    write_container(out, value.members(), "{}", depth);
+    break;
+  }
+}
+
+} // namespace
+
+std::string Json::dump() const {
+  std::string out;
+  write_value(out, *this, 0);
+  out += '\n';
+  return out;
+}
+
+} // namespace cupack::base

@@ -1,0 +1,19 @@
+layers += {
+  'base': {
+    'sources': files(
+      'environment.cpp',
+      'error.cpp',
+      'file_lock.cpp',
+      'files.cpp',
+      'hash.cpp',
+      'interrupt.cpp',
+      'json.cpp',
+      'json_read.cpp',
+      'json_write.cpp',
+      'parallel.cpp',
+      'process.cpp',
+      'text.cpp',
+    ),
+    'libraries': ['fmt', 'libcrypto', 'libxxhash', 'simdjson', 'threads'],
+  },
+}

@@ -1,0 +1,51 @@
+#include "base/parallel.hpp"
+
+#include "base/interrupt.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <sched.h>
+#include <thread>
+#include <vector>
+
+namespace cupack::base {
+
+unsigned core_count() {
+  cpu_set_t cores;
+  if (::sched_getaffinity(0, sizeof cores, &cores) == 0) {
+    return CPU_COUNT(&cores);
+  }
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+void parallel_for(std::size_t count, unsigned threads,
+                  const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  std::atomic<bool> failed = false;
+  std::exception_ptr first;
+  const auto drain = [&] {
+    try {
+      for (std::size_t index = next++; index < count && !failed; index = next++) {
+        throw_if_interrupted();
+        work(index);
+      }
+    } catch (...) {
+      if (!failed.exchange(true)) {
+        first = std::current_exception();
+      }
+    }
+  };
+  {
+    std::vector<std::jthread> pool;
+    for (std::size_t i = 1; i < std::min<std::size_t>(threads, count); ++i) {
+      pool.emplace_back(drain);
+    }
+    drain();
+  }
+  if (first) {
+    std::rethrow_exception(first);
+  }
+}
+
+} // namespace cupack::base

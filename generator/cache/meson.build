@@ -1,0 +1,8 @@
+layers += {
+  'cache': {
+    'sources': files(
+
+    ),
+    'libraries': [],
+  },
+}

@@ -1,0 +1,7 @@
+#include "cli/command.hpp"
+
+namespace cupack::cli {
+
+std::vector<Command> building_commands() { return {}; }
+
+} // namespace cupack::cli

@@ -1,0 +1,49 @@
+#include "cli/command.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+
+#include <stdexcept>
+
+namespace cupack::cli {
+
+const base::Strings& Arguments::values(std::string_view name) const {
+  const auto found = values_.find(name);
+  if (found == values_.end()) {
+    throw std::logic_error(fmt::format("the option {} is not declared", name));
+  }
+  return found->second;
+}
+
+std::optional<std::string> Arguments::value(std::string_view name) const {
+  const auto& all = values(name);
+  return all.empty() ? std::nullopt : std::optional(all.back());
+}
+
+std::optional<std::uint64_t> Arguments::number(std::string_view name) const {
+  const auto text = value(name);
+  const auto parsed = text ? base::parse_unsigned(*text) : std::nullopt;
+  if (text && !parsed) {
+    throw base::usage_error(
+        fmt::format("{} takes a whole number, not {}", name, base::quote(*text)));
+  }
+  return parsed;
+}
+
+Option json_option() { return {.name = "--json", .help = "Print the result as JSON"}; }
+
+Command program() {
+  Command root{.name = "cupack",
+               .summary = "Build, sign, install and inspect packages of CUDA kernels",
+               .description = "Exit codes: 0 done; 1 the work failed or a check said no; 2 bad "
+                              "usage or recipe; 3 not authentic or damaged; 130 interrupted."};
+  for (const auto group : {building_commands, shipping_commands, loading_commands,
+                           examining_commands, manual_commands}) {
+    for (auto& command : group()) {
+      root.subcommands.push_back(std::move(command));
+    }
+  }
+  return root;
+}
+
+} // namespace cupack::cli

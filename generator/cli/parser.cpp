@@ -1,0 +1,164 @@
+#include "cli/parser.hpp"
+
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "cli/console.hpp"
+
+#include <CLI/CLI.hpp>
+
+namespace cupack::cli {
+namespace {
+
+using Values = std::map<std::string, base::Strings, std::less<>>;
+
+std::string help_of(const Option& option) {
+  std::string help = option.help;
+  if (!option.choices.empty()) {
+    help += fmt::format(" ({})", base::join(option.choices, ", "));
+  }
+  return option.variable.empty() ? help : fmt::format("{} [{}]", help, option.variable);
+}
+
+void declare(CLI::App& app, const Option& option, base::Strings& values) {
+  const auto names =
+      option.letter != 0 ? fmt::format("-{},{}", option.letter, option.name) : option.name;
+  if (option.takes == Takes::nothing && !option.is_positional()) {
+    app.add_flag_callback(
+        names, [&values] { values.emplace_back(); }, option.help);
+    return;
+  }
+  // The raw results: CLI11's own conversion to a list would split a value that looks like "[a,b]".
+  const auto keep = [&values](const CLI::results_t& results) {
+    values = results;
+    return true;
+  };
+  auto* added = app.add_option(names, keep, help_of(option));
+  added->type_name(option.value)->required(option.required);
+  if (option.repeatable && option.is_positional()) {
+    added->expected(1, -1)->allow_extra_args();
+  }
+  added->multi_option_policy(option.repeatable ? CLI::MultiOptionPolicy::TakeAll
+                                               : CLI::MultiOptionPolicy::TakeLast);
+}
+
+/// CLI11 would take the "-O3" of "--flag -O3" for an option, so a value is joined to its name.
+base::Strings join_values(const Command& command, const base::Strings& words) {
+  base::Strings joined;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    joined.push_back(words[i]);
+    const bool takes_value =
+        std::any_of(command.options.begin(), command.options.end(), [&](const Option& option) {
+          return option.name == words[i] && option.name.ends_with("flag") &&
+                 option.takes != Takes::nothing;
+        });
+    if (takes_value && i + 1 < words.size() && !words[i + 1].empty()) {
+      joined.back() += '=' + words[++i];
+    }
+  }
+  return joined;
+}
+
+base::Error unknown(std::string_view noun, std::string_view word, const base::Strings& known,
+                    std::string_view usage) {
+  const auto near = base::did_you_mean(word.substr(0, word.find('=')), known);
+  return base::usage_error(fmt::format("unknown {} {}", noun, base::quote(word)),
+                           near.empty() ? fmt::format("see '{} --help'", usage) : near);
+}
+
+void complete(const Option& option, base::Strings& values) {
+  if (values.empty() && !option.variable.empty()) {
+    if (auto value = base::variable(option.variable)) {
+      values.push_back(std::move(*value));
+    }
+  }
+  for (const auto& value : values) {
+    if (!option.choices.empty() && !base::contains(option.choices, value)) {
+      throw base::usage_error(fmt::format("{} cannot be {}", option.name, base::quote(value)),
+                              "choose from " + base::join(option.choices, ", "));
+    }
+    if (value.empty() && option.takes > Takes::text) {
+      throw base::usage_error(fmt::format("{} is empty", option.name), "give a path");
+    }
+  }
+}
+
+int run_leaf(const Command& command, const std::string& usage, const base::Strings& words,
+             Console& console) {
+  CLI::App app(command.summary, usage);
+  app.footer(command.description);
+  app.allow_extras();
+  Values values;
+  base::Strings names;
+  for (const auto& option : command.options) {
+    declare(app, option, values[option.name]);
+    names.push_back(option.name);
+  }
+  const auto refuse_extras = [&] {
+    for (const auto& extra : app.remaining()) {
+      if (extra != "--") {
+        throw unknown(extra.starts_with('-') ? "option" : "argument", extra, names, usage);
+      }
+    }
+  };
+  try {
+    const auto joined = join_values(command, words);
+    app.parse(base::Strings(joined.rbegin(), joined.rend()));
+  } catch (const CLI::CallForHelp&) {
+    console.print(app.help());
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    refuse_extras(); // A misspelt option is the better explanation of a missing one.
+    throw base::usage_error(error.what(), fmt::format("see '{} --help'", usage));
+  }
+  refuse_extras();
+  for (const auto& option : command.options) {
+    complete(option, values[option.name]);
+  }
+  return command.run(Arguments(std::move(values)), console);
+}
+
+std::string group_help(const Command& group, std::string_view usage) {
+  auto text = fmt::format("{}\nUsage: {} COMMAND [OPTIONS]\n\nCommands:\n", group.summary, usage);
+  for (const auto& command : group.subcommands) {
+    if (!command.hidden) {
+      text += fmt::format("  {:<11} {}\n", command.name, command.summary);
+    }
+  }
+  return fmt::format("{}\n'{} COMMAND --help' describes one.\n{}", text, usage, group.description);
+}
+
+int descend(const Command& command, const std::string& usage, const base::Strings& words,
+            Console& console) {
+  if (command.run != nullptr) {
+    return run_leaf(command, usage, words, console);
+  }
+  if (words.empty()) {
+    console.tell(group_help(command, usage));
+    return static_cast<int>(base::ErrorKind::usage);
+  }
+  if (words[0] == "--help" || words[0] == "-h") {
+    console.print(group_help(command, usage));
+    return 0;
+  }
+  base::Strings names;
+  for (const auto& subcommand : command.subcommands) {
+    if (subcommand.name == words[0]) {
+      return descend(subcommand, usage + ' ' + words[0], {words.begin() + 1, words.end()}, console);
+    }
+    names.push_back(subcommand.name);
+  }
+  throw unknown("command", words[0], names, usage);
+}
+
+} // namespace
+
+int dispatch(const Command& root, int argc, char** argv, Console& console) {
+  const base::Strings words(argv + std::min(argc, 1), argv + argc);
+  if (!words.empty() && words[0] == "--version") {
+    console.print("cupack " CUPACK_VERSION);
+    return 0;
+  }
+  return descend(root, root.name, words, console);
+}
+
+} // namespace cupack::cli

@@ -1,0 +1,8 @@
+layers += {
+  'compile': {
+    'sources': files(
+
+    ),
+    'libraries': [],
+  },
+}

@@ -1,0 +1,8 @@
+layers += {
+  'driver': {
+    'sources': files(
+
+    ),
+    'libraries': ['dl'],
+  },
+}

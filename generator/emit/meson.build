@@ -1,0 +1,9 @@
+subdir('source')
+layers += {
+  'emit': {
+    'sources': emit_source_files + files(
+
+    ),
+    'libraries': [],
+  },
+}

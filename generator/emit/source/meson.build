@@ -1,0 +1,1 @@
+emit_source_files = files()

@@ -1,0 +1,8 @@
+layers += {
+  'image': {
+    'sources': files(
+
+    ),
+    'libraries': ['libzstd'],
+  },
+}

@@ -1,0 +1,8 @@
+layers += {
+  'loader': {
+    'sources': files(
+
+    ),
+    'libraries': [],
+  },
+}

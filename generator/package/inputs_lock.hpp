@@ -1,0 +1,55 @@
+#pragma once
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "target/target.hpp"
+
+#include <map>
+
+namespace cupack::package {
+
+/// inputs.lock: what a package was built from. It holds no absolute path: a file is named relative
+/// to the recipe, or to "<toolkit>", "<system>" or "<external:NAME>".
+struct InputsLock {
+  struct Toolchain {
+    base::Sha256 identity{};
+    std::string cuda{};          ///< "13.0.88"
+    std::string host_compiler{}; ///< "gcc 12.2.0"
+    std::map<std::string, base::Sha256> tools{};
+    bool operator==(const Toolchain&) const = default;
+  };
+
+  /// As the recipe and the command line describe it, whichever targets were built.
+  struct Module {
+    std::string kind{};
+    base::Strings sources{};
+    base::Strings flags{};
+    bool operator==(const Module&) const = default;
+  };
+
+  std::optional<Toolchain> toolchain{}; ///< Empty if nothing was compiled.
+  target::Targets targets{};
+  /// Whatever else changes the bytes: "share_ptx", "strip", NVCC_APPEND_FLAGS and the like.
+  std::map<std::string, std::string> settings{};
+  std::map<std::string, Module> modules{};
+  std::map<std::string, base::Sha256> files{};
+
+  bool operator==(const InputsLock&) const = default;
+};
+
+std::string write_inputs_lock(const InputsLock& lock);
+/// Whatever is wrong is an Error of kind `failed`.
+InputsLock read_inputs_lock(std::string_view text);
+
+enum class Comparison {
+  exact,
+  /// For builds of different targets, which may read different headers: only a file that both
+  /// read must agree.
+  across_targets,
+};
+
+/// One sentence for each way in which `actual` differs from `expected`.
+base::Strings differences(const InputsLock& expected, const InputsLock& actual,
+                          Comparison comparison);
+
+} // namespace cupack::package

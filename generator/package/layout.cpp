@@ -1,0 +1,62 @@
+#include "package/layout.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+#include <algorithm>
+
+namespace cupack::package {
+namespace {
+
+bool is_word(std::string_view word, std::string_view punctuation) {
+  const auto allowed = [&](char c) {
+    return base::is_alnum(c) || punctuation.find(c) != std::string_view::npos;
+  };
+  return !word.empty() && word.size() <= 128 && (base::is_alnum(word[0]) || word[0] == '_') &&
+         std::all_of(word.begin(), word.end(), allowed);
+}
+
+} // namespace
+
+std::string own_folder(std::string_view name) {
+  return fmt::format("{}/{}", packages_folder, name);
+}
+
+std::string manifest_path(std::string_view name) {
+  return fmt::format("{}/{}", own_folder(name), manifest_file);
+}
+
+std::string signature_path(std::string_view name) {
+  return fmt::format("{}/{}", own_folder(name), signature_file);
+}
+
+std::string inputs_lock_path(std::string_view name) { return own_folder(name) + "/inputs.lock"; }
+
+std::string licenses_folder(std::string_view name) { return own_folder(name) + "/licenses"; }
+
+std::string image_path(std::string_view name, const target::Target& target, std::string_view module,
+                       std::string_view extension) {
+  return fmt::format("{}/{}/{}.{}", own_folder(name), target.name(), module, extension);
+}
+
+std::string include_folder(std::string_view name) { return fmt::format("include/{}", name); }
+
+std::string config_header_path(std::string_view name) { return include_folder(name) + "/config.h"; }
+
+std::string pkg_config_path(std::string_view name, const std::optional<std::string>& libdir) {
+  return fmt::format("{}/pkgconfig/{}.pc", libdir.value_or("share"), name);
+}
+
+bool is_valid_name(std::string_view name) { return is_word(name, "_-."); }
+
+bool is_valid_version(std::string_view version) { return is_word(version, "_-.+~"); }
+
+bool is_valid_path(std::string_view path) {
+  const auto allowed = [](char c) { return c >= ' ' && c <= '~' && c != '\\'; };
+  const std::string framed = fmt::format("/{}/", path);
+  return path.size() <= 1024 && std::all_of(path.begin(), path.end(), allowed) &&
+         !base::contains(framed, "//") && !base::contains(framed, "/./") &&
+         !base::contains(framed, "/../");
+}
+
+} // namespace cupack::package

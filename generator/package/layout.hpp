@@ -1,0 +1,39 @@
+#pragma once
+
+#include "target/target.hpp"
+
+// Where a package's files lie within a tree. Paths are relative and use '/'.
+namespace cupack::package {
+
+constexpr std::string_view packages_folder = "share/cupack";
+constexpr std::string_view manifest_file = "manifest.json";
+constexpr std::string_view signature_file = "manifest.json.minisig";
+
+// The parts that are not named after a target.
+constexpr std::string_view common_part = "common";
+constexpr std::string_view dev_part = "dev";
+constexpr std::string_view host_part = "host";
+
+/// share/cupack/<name>
+std::string own_folder(std::string_view name);
+std::string manifest_path(std::string_view name);
+std::string signature_path(std::string_view name);
+std::string inputs_lock_path(std::string_view name);
+std::string licenses_folder(std::string_view name);
+/// `extension` is "fatbin" or "ptx".
+std::string image_path(std::string_view name, const target::Target& target, std::string_view module,
+                       std::string_view extension);
+std::string include_folder(std::string_view name);
+std::string config_header_path(std::string_view name);
+/// Under `libdir` for a package with host libraries, else under share.
+std::string pkg_config_path(std::string_view name, const std::optional<std::string>& libdir);
+
+/// For packages, modules, features and variants: ASCII letters, digits and "_-.", beginning with a
+/// letter, a digit or '_', at most 128 long.
+bool is_valid_name(std::string_view name);
+/// Likewise, with '+' and '~' besides.
+bool is_valid_version(std::string_view version);
+/// Relative printable ASCII with no backslash and no empty, "." or ".." component.
+bool is_valid_path(std::string_view path);
+
+} // namespace cupack::package

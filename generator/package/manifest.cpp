@@ -1,0 +1,300 @@
+#include "package/manifest.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "package/layout.hpp"
+#include "package/schema.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace cupack::package {
+namespace {
+
+using base::Json;
+using target::Kernel;
+
+constexpr std::array<std::string_view, 5> kind_names{"fatbin", "ptx", "relocatable", "static",
+                                                     "shared"};
+
+struct Figure {
+  std::string_view key;
+  std::optional<std::uint64_t> Kernel::*member;
+};
+
+constexpr std::array<Figure, 7> figures{{{"registers", &Kernel::registers},
+                                         {"stack_bytes", &Kernel::stack_bytes},
+                                         {"spill_bytes", &Kernel::spill_bytes},
+                                         {"shared_bytes", &Kernel::shared_bytes},
+                                         {"constant_bytes", &Kernel::constant_bytes},
+                                         {"max_threads", &Kernel::max_threads},
+                                         {"min_blocks", &Kernel::min_blocks}}};
+
+Json to_json(const Image& image) {
+  Json out = Json::object({{"target", image.target.name()},
+                           {"path", image.path},
+                           {"min_driver", image.min_driver.text()},
+                           {"kernels", kernels_to_json(image.kernels)}});
+  if (image.ptx_isa) {
+    out.set("ptx_isa", image.ptx_isa->text());
+  }
+  if (image.ptx_from) {
+    out.set("ptx_from", image.ptx_from->name());
+  }
+  return out;
+}
+
+Json to_json(const Module& module) {
+  Json images = Json::array();
+  for (const auto& image : module.images) {
+    images.push(to_json(image));
+  }
+  Json out = Json::object({{"kind", kind_name(module.kind)}, {"images", std::move(images)}});
+  if (const auto& library = module.library) {
+    out.set("library", Json::object({{"path", library->path},
+                                     {"targets", target::names(library->targets)},
+                                     {"exports", library->exports},
+                                     {"symbols", library->symbols},
+                                     {"links", library->links}}));
+  }
+  return out;
+}
+
+Json parts_to_json(const Manifest& manifest) {
+  std::map<std::string_view, Json> by_part;
+  for (const auto& [path, file] : manifest.files) {
+    Json entry = Json::object({{"sha256", file.sha256.hex()}, {"size", file.size}});
+    if (file.executable) {
+      entry.set("executable", true);
+    }
+    by_part.try_emplace(file.part, Json::object()).first->second.set(path, std::move(entry));
+  }
+  Json parts = Json::object();
+  for (auto& [part, files] : by_part) {
+    parts.set(part, Json::object({{"files", std::move(files)}}));
+  }
+  return parts;
+}
+
+void require(bool holds, std::string_view subject, std::string_view complaint) {
+  if (!holds) {
+    throw base::failure(fmt::format("{} {}", base::quote(subject), complaint));
+  }
+}
+
+const std::string& valid_name(const std::string& name) {
+  require(is_valid_name(name), name, "is not a valid name");
+  return name;
+}
+
+const std::string& listed_path(const Json& owner, const Manifest& manifest, std::string_view part) {
+  const auto& path = owner.at("path").string();
+  const auto file = manifest.files.find(path);
+  require(file != manifest.files.end() && file->second.part == part, path,
+          "is not among the files of its part");
+  return path;
+}
+
+Image read_image(const Json& json, const target::Target& target, const Manifest& manifest) {
+  Image image{.target = target, .path = listed_path(json, manifest, json.at("target").string())};
+  const auto driver = target::CudaVersion::parse(json.at("min_driver").string());
+  require(driver.has_value(), image.path, "has no valid min_driver");
+  image.min_driver = *driver;
+  image.ptx_isa = target::PtxVersion::parse(read_optional_string(json, "ptx_isa").value_or(""));
+  image.ptx_from = target::Target::from_name(read_optional_string(json, "ptx_from").value_or(""));
+  if (const auto* kernels = json.find("kernels")) {
+    image.kernels = kernels_from_json(*kernels);
+  }
+  return image;
+}
+
+Module read_module(const Json& json, ModuleKind kind, const Manifest& manifest) {
+  Module module{.kind = kind};
+  for (const auto& image : json.at("images").items()) {
+    if (const auto target = target::Target::from_name(image.at("target").string())) {
+      module.images.push_back(read_image(image, *target, manifest));
+    }
+  }
+  if (is_host_kind(kind)) {
+    const auto& library = json.at("library");
+    module.library = Library{listed_path(library, manifest, host_part),
+                             read_targets(library.at("targets")), read_strings(library, "exports"),
+                             read_strings(library, "symbols"), read_strings(library, "links")};
+    require(manifest.host.has_value(), module.library->path, "is a library, but there is no host");
+  }
+  return module;
+}
+
+void read_parts(const Json& parts, Manifest& manifest) {
+  for (const auto& [part, contents] : parts.members()) {
+    for (const auto& [path, entry] : contents.at("files").members()) {
+      require(is_valid_path(path), path, "is not a plain relative ASCII path");
+      const auto* executable = entry.find("executable");
+      File file{read_digest(entry.at("sha256")), entry.at("size").natural(),
+                executable != nullptr && executable->boolean(), valid_name(part)};
+      require(manifest.files.emplace(path, std::move(file)).second, path, "is in two parts");
+    }
+  }
+}
+
+Manifest from_json(const Json& json) {
+  check_document(json);
+  Manifest manifest{.name = valid_name(json.at("name").string()),
+                    .version = json.at("version").string(),
+                    .variant = read_optional_string(json, "variant"),
+                    .abi = json.at("abi").natural(),
+                    .description = read_optional_string(json, "description"),
+                    .license = read_optional_string(json, "license"),
+                    .toolkit = read_optional_string(json, "toolkit")};
+  require(is_valid_version(manifest.version), manifest.version, "is not a valid version");
+  if (manifest.variant) {
+    valid_name(*manifest.variant);
+  }
+  if (const auto* metadata = json.find("metadata")) {
+    manifest.metadata = *metadata;
+  }
+  if (const auto* host = json.find("host")) {
+    manifest.host = Host{host->at("arch").string(), host->at("libc").string(),
+                         read_optional_string(*host, "glibc"), host->at("libdir").string()};
+    require(is_valid_path(manifest.host->libdir), manifest.host->libdir, "is not a valid libdir");
+  }
+  if (const auto* features = json.find("features")) {
+    for (const auto& [name, on] : features->members()) {
+      manifest.features[valid_name(name)] = on.boolean();
+    }
+  }
+  for (const auto& name : read_strings(json, "absent_modules")) {
+    manifest.absent_modules.insert(valid_name(name));
+  }
+  read_parts(json.at("parts"), manifest);
+  for (const auto& [name, module] : json.at("modules").members()) {
+    if (const auto kind = parse_kind(module.at("kind").string())) {
+      manifest.modules.emplace(valid_name(name), read_module(module, *kind, manifest));
+    }
+  }
+  return manifest;
+}
+
+} // namespace
+
+std::string_view kind_name(ModuleKind kind) {
+  return kind_names.at(static_cast<std::size_t>(kind));
+}
+
+std::optional<ModuleKind> parse_kind(std::string_view name) {
+  const auto* found = std::find(kind_names.begin(), kind_names.end(), name);
+  if (found == kind_names.end()) {
+    return std::nullopt;
+  }
+  return static_cast<ModuleKind>(found - kind_names.begin());
+}
+
+bool is_host_kind(ModuleKind kind) {
+  return kind == ModuleKind::static_library || kind == ModuleKind::shared_library;
+}
+
+target::Targets Manifest::targets() const {
+  target::Targets all;
+  for (const auto& entry : modules) {
+    for (const auto& image : entry.second.images) {
+      all.insert(image.target);
+    }
+  }
+  return all;
+}
+
+std::set<std::string> Manifest::parts() const {
+  std::set<std::string> all{std::string(common_part)};
+  for (const auto& entry : files) {
+    all.insert(entry.second.part);
+  }
+  return all;
+}
+
+std::string Manifest::stem() const {
+  return fmt::format("{}-{}{}", name, version, variant ? '-' + *variant : "");
+}
+
+Json kernels_to_json(const std::vector<Kernel>& kernels) {
+  Json list = Json::array();
+  for (const auto& kernel : kernels) {
+    Json parameters = Json::array();
+    for (const auto& [offset, size] : kernel.parameters) {
+      parameters.push(Json::object({{"offset", offset}, {"size", size}}));
+    }
+    Json out = Json::object({{"name", kernel.name}, {"parameters", std::move(parameters)}});
+    if (!kernel.demangled.empty()) {
+      out.set("demangled", kernel.demangled);
+    }
+    for (const auto& [key, member] : figures) {
+      if (kernel.*member) {
+        out.set(key, kernel.*member);
+      }
+    }
+    list.push(std::move(out));
+  }
+  return list;
+}
+
+std::vector<Kernel> kernels_from_json(const Json& list) {
+  std::vector<Kernel> kernels;
+  for (const auto& json : list.items()) {
+    Kernel kernel{.name = json.at("name").string(),
+                  .demangled = read_optional_string(json, "demangled").value_or("")};
+    for (const auto& parameter : json.at("parameters").items()) {
+      kernel.parameters.push_back(
+          {parameter.at("offset").natural(), parameter.at("size").natural()});
+    }
+    for (const auto& [key, member] : figures) {
+      if (const auto* value = json.find(key)) {
+        kernel.*member = value->natural();
+      }
+    }
+    kernels.push_back(std::move(kernel));
+  }
+  return kernels;
+}
+
+std::string write_manifest(const Manifest& manifest) {
+  Json features = Json::object();
+  for (const auto& [name, on] : manifest.features) {
+    features.set(name, on);
+  }
+  Json modules = Json::object();
+  for (const auto& [name, module] : manifest.modules) {
+    modules.set(name, to_json(module));
+  }
+  Json host;
+  if (manifest.host) {
+    host = Json::object({{"arch", manifest.host->arch},
+                         {"libc", manifest.host->libc},
+                         {"glibc", manifest.host->glibc},
+                         {"libdir", manifest.host->libdir}});
+  }
+  const auto& absent = manifest.absent_modules;
+  return new_document()
+      .set("name", manifest.name)
+      .set("version", manifest.version)
+      .set("variant", manifest.variant)
+      .set("abi", manifest.abi)
+      .set("description", manifest.description)
+      .set("license", manifest.license)
+      .set("metadata", manifest.metadata)
+      .set("toolkit", manifest.toolkit)
+      .set("host", std::move(host))
+      .set("features", std::move(features))
+      .set("modules", std::move(modules))
+      .set("absent_modules", base::Strings(absent.begin(), absent.end()))
+      .set("parts", parts_to_json(manifest))
+      .dump();
+}
+
+Manifest read_manifest(std::string_view text, Detail detail) {
+  try {
+    return from_json(Json::parse(text, detail == Detail::whole ? "" : "kernels"));
+  } catch (const base::Error& error) {
+    throw error.within("cannot use the manifest").as(base::ErrorKind::untrusted);
+  }
+}
+
+} // namespace cupack::package

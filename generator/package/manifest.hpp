@@ -1,0 +1,105 @@
+#pragma once
+
+#include "base/hash.hpp"
+#include "base/json.hpp"
+#include "target/compatibility.hpp"
+#include "target/kernel.hpp"
+
+#include <map>
+
+namespace cupack::package {
+
+enum class ModuleKind { fatbin, ptx, relocatable, static_library, shared_library };
+
+/// As recipes and manifests spell it.
+std::string_view kind_name(ModuleKind kind);
+std::optional<ModuleKind> parse_kind(std::string_view name);
+bool is_host_kind(ModuleKind kind);
+
+/// One device module for one target. It ships in the part named after that target.
+struct Image {
+  target::Target target{};
+  std::string path{};
+  target::CudaVersion min_driver{};
+  std::optional<target::PtxVersion> ptx_isa{}; ///< For PTX.
+  std::optional<target::Target> ptx_from{};    ///< Under --share-ptx: whose PTX was assembled.
+  std::vector<target::Kernel> kernels{};       ///< Sorted by name.
+
+  target::Needs needs() const { return {target, min_driver}; }
+  bool operator==(const Image&) const = default;
+};
+
+/// A static or shared module: one file, in the host part, for all its targets.
+struct Library {
+  std::string path{};
+  target::Targets targets{};
+  base::Strings exports{}; ///< What the recipe promises.
+  base::Strings symbols{}; ///< Every strong global symbol that it defines, sorted.
+  base::Strings links{};   ///< Libraries that it needs, as names for -l, in link order.
+
+  bool operator==(const Library&) const = default;
+};
+
+struct Module {
+  ModuleKind kind = ModuleKind::fatbin;
+  std::vector<Image> images{}; ///< Sorted by target.
+  std::optional<Library> library{};
+
+  bool operator==(const Module&) const = default;
+};
+
+/// What a package's host libraries can be linked with.
+struct Host {
+  std::string arch{};                 ///< As uname -m prints it.
+  std::string libc{};                 ///< "glibc", or "unknown" if the libraries do not tell.
+  std::optional<std::string> glibc{}; ///< The newest glibc symbol version used, such as "2.34".
+  std::string libdir{};
+
+  bool operator==(const Host&) const = default;
+};
+
+struct File {
+  base::Sha256 sha256{};
+  std::uint64_t size = 0;
+  bool executable = false;
+  std::string part{}; ///< "common", "dev", "host" or a target's name.
+
+  bool operator==(const File&) const = default;
+};
+
+struct Manifest {
+  std::string name{};
+  std::string version{};
+  std::optional<std::string> variant{};
+  std::uint64_t abi = 1;
+  std::optional<std::string> description{};
+  std::optional<std::string> license{};
+  base::Json metadata = base::Json::object();
+  std::optional<std::string> toolkit{}; ///< nvcc's version, if anything was compiled.
+  std::optional<Host> host{};           ///< Present exactly if there are libraries.
+  std::map<std::string, bool> features{};
+  std::map<std::string, Module> modules{};
+  std::set<std::string> absent_modules{}; ///< In the recipe, but not in this package.
+  /// By path: every file of every part, but for the manifest and its signature.
+  std::map<std::string, File> files{};
+
+  /// Of all images; libraries do not count.
+  target::Targets targets() const;
+  std::set<std::string> parts() const;
+  /// <name>-<version>[-<variant>]
+  std::string stem() const;
+
+  bool operator==(const Manifest&) const = default;
+};
+
+enum class Detail { whole, without_kernels };
+
+std::string write_manifest(const Manifest& manifest);
+/// Unknown keys, targets and module kinds are left out, but their files stay listed. Whatever is
+/// wrong is an Error of kind `untrusted`.
+Manifest read_manifest(std::string_view text, Detail detail = Detail::whole);
+
+base::Json kernels_to_json(const std::vector<target::Kernel>& kernels);
+std::vector<target::Kernel> kernels_from_json(const base::Json& list);
+
+} // namespace cupack::package

@@ -1,0 +1,53 @@
+#include "package/schema.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+
+namespace cupack::package {
+
+base::Json new_document() {
+  return base::Json::object({{"schema", schema_version}, {"requires", base::Json::array()}});
+}
+
+void check_document(const base::Json& document) {
+  constexpr const char* upgrade = "a newer cupack wrote it; upgrade cupack";
+  if (const auto schema = document.at("schema").natural(); schema > schema_version) {
+    throw base::failure(
+        fmt::format("it has schema {}, and this cupack reads up to {}", schema, schema_version),
+        upgrade);
+  }
+  if (const auto needs = read_strings(document, "requires"); !needs.empty()) {
+    throw base::failure(
+        fmt::format("it requires {}, which this cupack does not have", base::quote(needs.front())),
+        upgrade);
+  }
+}
+
+base::Sha256 read_digest(const base::Json& hex) {
+  if (const auto digest = base::Sha256::parse(hex.string())) {
+    return *digest;
+  }
+  throw base::failure(fmt::format("{} is not a SHA-256 digest", base::quote(hex.string())));
+}
+
+target::Targets read_targets(const base::Json& names) {
+  target::Targets targets;
+  for (const auto& name : names.items()) {
+    if (const auto target = target::Target::from_name(name.string())) {
+      targets.insert(*target);
+    }
+  }
+  return targets;
+}
+
+std::optional<std::string> read_optional_string(const base::Json& object, std::string_view key) {
+  const auto* value = object.find(key);
+  return value != nullptr ? std::optional(value->string()) : std::nullopt;
+}
+
+base::Strings read_strings(const base::Json& object, std::string_view key) {
+  const auto* value = object.find(key);
+  return value != nullptr ? value->strings() : base::Strings();
+}
+
+} // namespace cupack::package

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/hash.hpp"
+#include "base/json.hpp"
+#include "target/target.hpp"
+
+// What all of cupack's stored JSON files have in common.
+namespace cupack::package {
+
+constexpr int schema_version = 1;
+
+/// An object with `schema` and an empty `requires`.
+base::Json new_document();
+/// Refuses a newer schema and any unknown entry in `requires`, as an Error of kind `failed`.
+void check_document(const base::Json& document);
+
+base::Sha256 read_digest(const base::Json& hex);
+/// Leaves out the names that this release does not know.
+target::Targets read_targets(const base::Json& names);
+std::optional<std::string> read_optional_string(const base::Json& object, std::string_view key);
+/// A missing list is an empty one.
+base::Strings read_strings(const base::Json& object, std::string_view key);
+
+} // namespace cupack::package

@@ -1,0 +1,8 @@
+layers += {
+  'prefix': {
+    'sources': files(
+
+    ),
+    'libraries': [],
+  },
+}

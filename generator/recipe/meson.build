@@ -1,0 +1,8 @@
+layers += {
+  'recipe': {
+    'sources': files(
+
+    ),
+    'libraries': ['tomlplusplus'],
+  },
+}

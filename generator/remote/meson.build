@@ -1,0 +1,8 @@
+layers += {
+  'remote': {
+    'sources': files(
+
+    ),
+    'libraries': ['libcurl'],
+  },
+}

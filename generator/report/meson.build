@@ -1,0 +1,8 @@
+layers += {
+  'report': {
+    'sources': files(
+
+    ),
+    'libraries': [],
+  },
+}

@@ -1,0 +1,144 @@
+#include "target/compatibility.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+namespace cupack::target {
+namespace {
+
+/// Tegra chips share machine code with no other GPU.
+bool is_tegra(Capability capability) {
+  constexpr std::array numbers{32, 53, 62, 72, 87, 101, 110};
+  return std::find(numbers.begin(), numbers.end(), capability.number()) != numbers.end();
+}
+
+std::string reach_of(const Target& target, Capability gpu) {
+  const auto own = target.capability;
+  if (target.scope == Scope::exact) {
+    return fmt::format("runs on compute capability {} only", own.text());
+  }
+  if (target.scope == Scope::plain && target.is_ptx()) {
+    return fmt::format("is PTX for compute capability {} and newer", own.text());
+  }
+  if (own.major == gpu.major && own < gpu) {
+    return fmt::format("is machine code for {}, and Tegra GPUs share none with others", own.text());
+  }
+  return fmt::format("is {} for compute capability {} and later {}.x only",
+                     target.is_ptx() ? "family PTX" : "machine code", own.text(), own.major);
+}
+
+/// Greater is better.
+auto merit(const Target& target) {
+  return std::tuple(!target.is_ptx(), target.scope == Scope::exact, target.capability,
+                    target.scope);
+}
+
+template <class Predicate>
+std::optional<Target> best_where(const Targets& available, Predicate usable) {
+  std::optional<Target> best;
+  for (const auto& target : available) {
+    if (usable(target) && (!best || merit(target) > merit(*best))) {
+      best = target;
+    }
+  }
+  return best;
+}
+
+} // namespace
+
+bool runs_on(const Target& target, Capability gpu) {
+  const auto own = target.capability;
+  if (own == gpu) {
+    return true;
+  }
+  if (own > gpu || target.scope == Scope::exact) {
+    return false;
+  }
+  if (target.scope == Scope::family) {
+    return own.major == gpu.major;
+  }
+  return target.is_ptx() || (own.major == gpu.major && !is_tegra(own) && !is_tegra(gpu));
+}
+
+std::optional<Refusal> refusal(const Needs& image, const Device& device) {
+  const std::string native = Target{device.capability}.name();
+  if (!runs_on(image.target, device.capability)) {
+    return Refusal{reach_of(image.target, device.capability),
+                   fmt::format("build for {}, or add PTX for an older target", native)};
+  }
+  if (device.driver < image.min_driver) {
+    return Refusal{fmt::format("needs a driver for CUDA {}, and this one supports CUDA {}",
+                               image.min_driver.text(), device.driver.text()),
+                   fmt::format("update the driver, or build {} with a CUDA {}.x toolkit", native,
+                               device.driver.major)};
+  }
+  return std::nullopt;
+}
+
+std::vector<std::size_t> rank(const std::vector<Needs>& images, const Device& device) {
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    if (runs_on(images[i].target, device.capability) && device.driver >= images[i].min_driver) {
+      order.push_back(i);
+    }
+  }
+  std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    return std::pair(merit(images[a].target), b) > std::pair(merit(images[b].target), a);
+  });
+  return order;
+}
+
+std::optional<Target> best_for(const Targets& available, Capability gpu) {
+  return best_where(available, [&](const Target& target) { return runs_on(target, gpu); });
+}
+
+std::optional<Target> cover(const Targets& available, const Target& wanted) {
+  if (available.contains(wanted)) {
+    return wanted;
+  }
+  return best_where(available, [&](const Target& target) {
+    return runs_on(target, wanted.capability) &&
+           (!wanted.is_ptx() || (target.is_ptx() && target.scope <= wanted.scope));
+  });
+}
+
+CudaVersion min_driver_for_machine_code(CudaVersion toolkit) { return {toolkit.major, 0}; }
+
+CudaVersion min_driver_for_ptx(PtxVersion isa) {
+  if (isa.major < 7) {
+    return {10, 2}; // Older than any driver that cupack works with.
+  }
+  // The numbers run in step, 7.0 with 11.0 and 9.0 with 13.0, but CUDA 12.6 brought no new ISA.
+  const bool after_gap = isa.major == 8 && isa.minor >= 6;
+  return {isa.major + 4, isa.minor + (after_gap ? 1 : 0)};
+}
+
+std::optional<CudaVersion> cuda_of_driver_release(std::string_view release) {
+  constexpr std::array<std::pair<unsigned, CudaVersion>, 22> first_releases{
+      {{450, {11, 0}}, {455, {11, 1}}, {460, {11, 2}}, {465, {11, 3}}, {470, {11, 4}},
+       {495, {11, 5}}, {510, {11, 6}}, {515, {11, 7}}, {520, {11, 8}}, {525, {12, 0}},
+       {530, {12, 1}}, {535, {12, 2}}, {545, {12, 3}}, {550, {12, 4}}, {555, {12, 5}},
+       {560, {12, 6}}, {565, {12, 7}}, {570, {12, 8}}, {575, {12, 9}}, {580, {13, 0}},
+       {590, {13, 1}}, {595, {13, 2}}}};
+  const auto branch = base::parse_unsigned(release.substr(0, release.find('.')));
+  std::optional<CudaVersion> newest;
+  for (const auto& [first, cuda] : first_releases) {
+    if (branch && *branch >= first) {
+      newest = cuda;
+    }
+  }
+  return newest;
+}
+
+const std::vector<Capability>& known_capabilities() {
+  static const std::vector<Capability> known{
+      {5, 0}, {5, 2}, {5, 3}, {6, 0}, {6, 1},  {6, 2},  {7, 0},  {7, 2},  {7, 5},  {8, 0}, {8, 6},
+      {8, 7}, {8, 8}, {8, 9}, {9, 0}, {10, 0}, {10, 1}, {10, 3}, {11, 0}, {12, 0}, {12, 1}};
+  return known;
+}
+
+} // namespace cupack::target

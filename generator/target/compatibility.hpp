@@ -1,0 +1,55 @@
+#pragma once
+
+#include "target/target.hpp"
+
+// Which image runs on which GPU and driver, and why not. No other file holds these rules.
+namespace cupack::target {
+
+/// A GPU, and the newest CUDA version that its driver supports.
+struct Device {
+  Capability capability{};
+  CudaVersion driver{};
+};
+
+/// What decides whether an image loads.
+struct Needs {
+  Target target{};
+  CudaVersion min_driver{};
+};
+
+struct Refusal {
+  std::string reason; ///< "is machine code for compute capability 8.x only"
+  std::string remedy; ///< "build for sm_100, or add PTX such as compute_80"
+};
+
+/// Nothing if the image runs there.
+std::optional<Refusal> refusal(const Needs& image, const Device& device);
+
+/// Whether code for `target` runs on that GPU, given a new enough driver.
+bool runs_on(const Target& target, Capability gpu);
+
+/// The indices of the images that run on `device`, best first: "a", then the nearest "f" or plain
+/// machine code, then the newest PTX.
+std::vector<std::size_t> rank(const std::vector<Needs>& images, const Device& device);
+
+/// The best of `available` for a GPU, given a new enough driver.
+std::optional<Target> best_for(const Targets& available, Capability gpu);
+
+/// The best of `available` that serves whoever asked for `wanted`. Machine code is served by
+/// anything that runs on its GPU; PTX only by PTX that reaches at least the same GPUs.
+std::optional<Target> cover(const Targets& available, const Target& wanted);
+
+/// Machine code needs only a driver of the toolkit's major version.
+CudaVersion min_driver_for_machine_code(CudaVersion toolkit);
+/// PTX needs a driver that knows its instruction set.
+CudaVersion min_driver_for_ptx(PtxVersion isa);
+/// What a fatbin entry that is compressed with zstd needs besides.
+constexpr CudaVersion min_driver_for_zstd{12, 4};
+
+/// The newest CUDA version that a driver release such as "580.178.04" is known to support.
+std::optional<CudaVersion> cuda_of_driver_release(std::string_view release);
+
+/// The compute capabilities of the GPUs that exist, oldest first.
+const std::vector<Capability>& known_capabilities();
+
+} // namespace cupack::target

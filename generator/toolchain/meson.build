@@ -1,0 +1,8 @@
+layers += {
+  'toolchain': {
+    'sources': files(
+
+    ),
+    'libraries': [],
+  },
+}

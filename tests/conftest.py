@@ -1,0 +1,27 @@
+"""Fixtures for every test that runs the built program. CUPACK_TEST_BUILD names the build folder."""
+
+import os
+
+import pytest
+from support.harness import BUILD, Cupack
+
+# Whatever of the developer's own settings would change a result.
+PREFIXES = ("CUPACK_", "NVCC_", "CUDA", "TORCH_CUDA", "SOURCE_DATE_EPOCH", "MAKEFLAGS", "DESTDIR")
+
+
+def pytest_configure():
+    for name in list(os.environ):
+        if name.startswith(PREFIXES) and not name.startswith("CUPACK_TEST_"):
+            del os.environ[name]
+
+
+@pytest.fixture
+def cupack(tmp_path):
+    """The program, run in tmp_path with a cold cache of its own."""
+    return Cupack(tmp_path, tmp_path / "cache")
+
+
+@pytest.fixture
+def warm_cupack(tmp_path):
+    """The same with a cache that tests share, for those that only need some package built."""
+    return Cupack(tmp_path, BUILD / "test-cache")
