@@ -30,6 +30,7 @@ foreach native : machines
     'libarchive': dependency('libarchive', version: '>=3.6', native: native),
     'libcrypto': dependency('libcrypto', version: '>=3', native: native),
     'libcurl': dependency('libcurl', version: '>=7.81', native: native),
+    'liblz4': dependency('liblz4', version: '>=1.9', native: native),
     'libxxhash': dependency('libxxhash', version: '>=0.8', native: native),
     'libzstd': dependency('libzstd', version: '>=1.4', native: native),
     'simdjson': dependency('simdjson', native: native, include_type: 'system'),
