@@ -1,8 +1,6 @@
 layers += {
   'driver': {
-    'sources': files(
-
-    ),
+    'sources': files('api.cpp', 'devices.cpp'),
     'libraries': ['dl'],
   },
 }
