@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# Sourced by packaging/quickstart and the test scripts: what building cupack needs, and how to get it.
+
+# Debian and Ubuntu names. Of "a|b" either will do, and the first is the one to install.
+# shellcheck disable=SC2034
+build_packages=(
+  g++ meson ninja-build 'pkgconf|pkg-config'
+  libarchive-dev libcli11-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev' libfmt-dev liblz4-dev
+  libsimdjson-dev libssl-dev libtomlplusplus-dev libxxhash-dev libzstd-dev
+)
+
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+die() {
+  say "error: $1"
+  [[ -z ${2-} ]] || printf '  hint: %s\n' "$2" >&2
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Prints those of the given packages that are not installed.
+missing_packages() {
+  local installed entry
+  installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' |
+    sed -n 's/^installed //p')
+  for entry; do
+    grep --quiet --fixed-strings --line-regexp "${entry//|/$'\n'}" <<<"$installed" ||
+      echo "${entry%%|*}"
+  done
+}
+
+# Installs whichever of the given packages are missing, and touches nothing if none is.
+install_packages() {
+  if ! have apt-get; then
+    say "there is no apt-get here, so the equivalents of these must be installed already: $*"
+    return
+  fi
+  local missing
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)) && ! have sudo; then
+    die "packages are missing, and there is no sudo" "as root, run: apt-get install ${missing[*]}"
+  fi
+  say "installing ${missing[*]}"
+  # One unreachable source fails the update, though the others may have all that is needed.
+  as_root apt-get --quiet update || say "some package lists could not be updated"
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes --no-remove \
+    --no-install-recommends --option DPkg::Lock::Timeout=300 install "${missing[@]}" ||
+    die "cannot install ${missing[*]}" \
+      "Debian 12, Ubuntu 24.04 and their successors have them all; elsewhere see docs/developing.md"
+}
+
+# configure FOLDER MESON-OPTION...
+configure() {
+  if [[ -f $1/build.ninja ]]; then
+    meson configure "$@"
+  else
+    meson setup "$@"
+  fi
+}
+
+explain_missing_nvcc() {
+  cat >&2 <<'TEXT'
+  nvcc needs no GPU and no driver. Any one of these gives you one:
+    NVIDIA's installers   https://developer.nvidia.com/cuda-downloads
+    conda-forge           micromamba create -p ~/cuda -c conda-forge cuda-nvcc-impl cuda-cudart-dev
+                          export CUDA_HOME=~/cuda
+    one you already have  export CUPACK_NVCC=/path/to/nvcc
+TEXT
+}

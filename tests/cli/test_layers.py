@@ -1,0 +1,69 @@
+"""The rules of the architecture: layers are one-way, and only cli prints."""
+
+import ast
+import re
+
+import pytest
+from support.harness import ROOT
+
+GENERATOR = ROOT / "generator"
+COMMENT_OR_LITERAL = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL
+)
+PRINTING = re.compile(
+    r"std::(cout|cerr|clog)\b|\b(fmt|std)::v?print(ln)?\b"
+    r"|(?<![\w.>])(v?[fd]?printf|f?puts|putchar|perror)\s*\("
+    r"|[(,]\s*(stdout|stderr)\s*[,)]|\bwrite\(\s*(STDOUT_FILENO|STDERR_FILENO|[12])\s*,"
+)
+
+
+def layer_rows():
+    """{layer: its row}, from the table that the build itself uses."""
+    build = (GENERATOR / "meson.build").read_text()
+    table = re.search(r"^layer_rows = (\[.*?^\])", build, re.DOTALL | re.MULTILINE)[1]
+    rows = [*ast.literal_eval(table), ["cli"]]
+    return {name: number for number, row in enumerate(rows) for name in row}
+
+
+ROWS = layer_rows()
+
+
+def forbidden_includes(layer, text):
+    def allowed(path):
+        other = path.split("/")[0]
+        return ".." not in path and (other == layer or ROWS.get(other, -1) < ROWS[layer])
+
+    includes = re.findall(r'^\s*#\s*include\s*["<]([^">]+)', text, re.MULTILINE)
+    return [path for path in includes if not allowed(path)]
+
+
+def printing_calls(text):
+    return [match[0] for match in PRINTING.finditer(COMMENT_OR_LITERAL.sub("", text))]
+
+
+def findings(layer, check):
+    files = [p for p in (GENERATOR / layer).rglob("*") if p.suffix in (".c", ".h", ".cpp", ".hpp")]
+    return {str(p.relative_to(ROOT)): found for p in files if (found := check(p.read_text()))}
+
+
+def test_every_folder_is_a_layer():
+    assert {path.name for path in GENERATOR.iterdir() if path.is_dir()} == set(ROWS)
+
+
+@pytest.mark.parametrize("layer", ROWS)
+def test_a_layer_includes_only_the_rows_above_it(layer):
+    assert findings(layer, lambda text: forbidden_includes(layer, text)) == {}
+
+
+@pytest.mark.parametrize("layer", [name for name in ROWS if name != "cli"])
+def test_only_cli_prints(layer):
+    assert findings(layer, printing_calls) == {}
+
+
+def test_the_checks_notice_what_they_are_for():
+    paths = ["base/text.hpp", "image/a.hpp", "package/a.hpp", "cli/a.hpp", "../cli/a.hpp", "map"]
+    text = "".join(f'#include "{path}"\n' for path in paths)
+    assert forbidden_includes("image", text) == ["package/a.hpp", "cli/a.hpp", "../cli/a.hpp"]
+    for code in ["std::cerr << x;", 'std::printf("x");', "fwrite(p, 1, n, stdout);"]:
+        assert printing_calls(code), code
+    assert not printing_calls('snprintf(b, 4, "puts(x)"); // printf(\nR"(perror(x))";')

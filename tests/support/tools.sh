@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# Sourced by tests/run and tests/lint, from the top of the checkout: installs what they use.
+. packaging/prerequisites.sh
+
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/cupack-tests
+venv=$tools/venv
+
+# Debian starts a server as it is installed, and at every boot. The tests start their own on
+# loopback, so neither is wanted.
+install_servers() {
+  have apt-get || return 0
+  local missing policy=/usr/sbin/policy-rc.d
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]} > 0)) || return 0
+  (
+    if [[ ! -e $policy ]]; then
+      trap 'as_root rm -f "$policy"' EXIT
+      printf '#!/bin/sh\nexit 101\n' | as_root install /dev/stdin "$policy"
+    fi
+    install_packages "${missing[@]}"
+  )
+  if have systemctl; then
+    as_root systemctl --quiet disable "${missing[@]}" || say "these may start at boot: ${missing[*]}"
+  fi
+}
+
+# Its bin folder stays off PATH, so that `meson` is still the system's.
+install_python_tools() {
+  if ! cmp --silent tests/requirements.txt "$venv/requirements.txt" || ! "$venv/bin/python" -c ''; then
+    install_packages python3-venv
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --requirement tests/requirements.txt
+    cp tests/requirements.txt "$venv/"
+  fi
+}
+
+# install_conda FOLDER PACKAGE... Fails quietly without micromamba; the tests concerned then skip.
+install_conda() {
+  local folder=$1
+  shift
+  [[ ! -e $folder/.complete ]] || return 0
+  have micromamba || return 1
+  say "installing $* into $folder"
+  rm -rf "$folder"
+  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$@" &&
+    touch "$folder/.complete"
+}
+
+install_toolkits() {
+  local version folder found=
+  for version in 12.9 13.2; do
+    folder=$tools/cuda-$version
+    if install_conda "$folder" cuda-{nvcc-impl,cuobjdump,cudart-dev,cudart-static}="$version"; then
+      found+=${found:+:}$folder
+    fi
+  done
+  export CUPACK_TEST_TOOLKITS=$found
+}
