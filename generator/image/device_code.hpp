@@ -32,7 +32,7 @@ std::optional<Format> format_of(std::string_view bytes);
 std::vector<Entry> read_device_code(std::string_view bytes);
 
 /// Throws unless a fatbin or cubin is as long as its headers say: the driver is given no length,
-/// and would read past the end. Decompresses nothing. PTX always passes.
+/// and would read past the end. Decompresses nothing. PTX always passes, and other formats never.
 void check_whole(std::string_view bytes);
 
 } // namespace cupack::image

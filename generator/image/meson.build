@@ -1,8 +1,17 @@
 layers += {
   'image': {
     'sources': files(
-
+      'bytes.cpp',
+      'cubin.cpp',
+      'device_code.cpp',
+      'elf.cpp',
+      'fatbin.cpp',
+      'format.cpp',
+      'host_code.cpp',
+      'ptx.cpp',
+      'ptx_tokens.cpp',
+      'unpack.cpp',
     ),
-    'libraries': ['libzstd'],
+    'libraries': ['liblz4', 'libzstd'],
   },
 }

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "target/target.hpp"
+
+// The fatbin container: a header, then entries that each have a header and a payload. NVIDIA does
+// not document it; the tests hold what is read here against cuobjdump.
+namespace cupack::image {
+
+enum class Compression { none, lz4, zstd, unknown };
+
+/// A cubin or PTX entry, as it is stored.
+struct FatbinEntry {
+  target::Target target{};
+  Compression compression = Compression::none;
+  std::string_view payload{};
+  std::uint64_t unpacked_size = 0;  ///< What the header claims.
+  std::string_view ptxas_options{}; ///< For PTX: what the driver is to assemble it with.
+  bool obfuscated = false;
+};
+
+struct Fatbin {
+  std::uint64_t size = 0; ///< Header included.
+  std::vector<FatbinEntry> entries{};
+};
+
+bool is_fatbin(std::string_view bytes);
+/// The fatbin that `bytes` begin with. Entries of other kinds, such as LTO, are left out.
+Fatbin read_fatbin(std::string_view bytes);
+
+/// The target that a header gives as a number such as 90.
+target::Target numbered_target(std::uint32_t number, target::Scope scope, target::Code code);
+
+} // namespace cupack::image

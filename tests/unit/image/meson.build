@@ -1,0 +1,1 @@
+executable('image-dump', 'dump.cpp', dependencies: layers_dep)
