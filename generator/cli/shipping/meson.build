@@ -1,1 +1,4 @@
-cli_sources += files('commands.cpp')
+cli_sources += files(
+  'commands.cpp',
+  'trust_options.cpp',
+)

@@ -1,0 +1,179 @@
+#include "archive/source.hpp"
+
+#include "archive/index.hpp"
+#include "archive/reader.hpp"
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "base/parallel.hpp"
+#include "package/layout.hpp"
+
+#include <algorithm>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+namespace cupack::archive {
+namespace {
+
+using base::Path;
+using package::Parts;
+
+/// Makes a file whose mode comes from the manifest, whatever the umask or the archive say.
+Consumer create(const Path& path, bool executable) {
+  base::make_folders(path.parent_path());
+  auto file = std::make_shared<base::Fd>(base::open_file(path, O_WRONLY | O_CREAT | O_TRUNC));
+  ::fchmod(file->get(), executable ? 0755 : 0644);
+  return [file, path, unflushed = std::size_t{0}](std::string_view bytes) mutable {
+    base::write_all(*file, bytes, path);
+    // Starts the disk early, so that the sync at the end of an install has little left to wait for.
+    constexpr std::size_t flush_bytes = 8 << 20;
+    if ((unflushed += bytes.size()) >= flush_bytes) {
+      ::sync_file_range(file->get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+      unflushed = 0;
+    }
+  };
+}
+
+template <class Work>
+auto naming(const Path& path, const Work& work) {
+  try {
+    return work();
+  } catch (const base::Error& error) {
+    throw error.kind() == base::ErrorKind::untrusted ? error.within(base::quote(path.string()))
+                                                     : error;
+  }
+}
+
+} // namespace
+
+Source Source::open(const Path& path, const package::Trust& trust, package::Detail detail) {
+  Source source;
+  if (base::is_folder(path)) {
+    const auto location = package::locate(path);
+    source.head_ = naming(path, [&] { return package::load_manifest(location, trust, detail); });
+    source.pieces_ = {{location.root, true}};
+    return source;
+  }
+  if (!base::is_file(path)) {
+    throw base::usage_error(
+        fmt::format("there is no file or folder {}", base::quote(path.string())),
+        "give a package tree, a .tar.zst archive or an .index.json file");
+  }
+  std::optional<Index> index;
+  if (path.native().ends_with(index_suffix)) {
+    index = read_index_file(path);
+    for (const auto& archive : index->archives) {
+      if (const Path file = path.parent_path() / archive.name; base::is_file(file)) {
+        source.pieces_.push_back({file, false, archive.parts});
+      }
+    }
+    if (source.pieces_.empty()) {
+      throw base::failure(fmt::format("none of the archives that {} lists is beside it",
+                                      base::quote(path.string())),
+                          "put them in one folder");
+    }
+  } else {
+    source.pieces_ = {{path}};
+  }
+  const Path& first = source.pieces_.front().path;
+  naming(first, [&] {
+    source.head_ = Reader(first).authenticate(trust, detail);
+    if (index) {
+      index->check_describes(source.head_);
+    }
+  });
+  return source;
+}
+
+void Source::join(Source other) {
+  if (other.head_.text != head_.text) {
+    throw base::untrusted(fmt::format("{} and {} hold different builds of {}",
+                                      base::quote(pieces_.front().path.string()),
+                                      base::quote(other.pieces_.front().path.string()),
+                                      manifest().name),
+                          "give the archives of one version, from one run of 'cupack pack'");
+  }
+  std::move(other.pieces_.begin(), other.pieces_.end(), std::back_inserter(pieces_));
+}
+
+std::optional<Path> Source::tree() const {
+  const bool lone_tree = pieces_.size() == 1 && pieces_[0].is_tree;
+  return lone_tree ? std::optional(pieces_[0].path) : std::nullopt;
+}
+
+Parts Source::verify() const { return read(manifest().parts(), std::nullopt); }
+
+Parts Source::extract(const Parts& wanted, const Path& folder) const {
+  return read(wanted, folder);
+}
+
+void Source::extract_head(const Path& folder) const {
+  create(folder / package::manifest_path(manifest().name), false)(head_.text);
+  if (head_.signature) {
+    create(folder / package::signature_path(manifest().name), false)(*head_.signature);
+  }
+}
+
+Parts Source::read(const Parts& wanted, const std::optional<Path>& folder) const {
+  Parts found;
+  for (const auto& piece : pieces_) {
+    found.merge(naming(piece.path, [&] { return read_piece(piece, wanted, folder); }));
+  }
+  return found;
+}
+
+Parts Source::read_piece(const Piece& piece, const Parts& wanted,
+                         const std::optional<Path>& folder) const {
+  const auto& files = manifest().files;
+  const Destination destination = [&](const std::string& path) {
+    const auto& file = files.at(path);
+    return folder && wanted.contains(file.part) ? create(*folder / path, file.executable) : nullptr;
+  };
+  if (!piece.is_tree) {
+    const auto is_wanted = [&](const std::string& part) { return wanted.contains(part); };
+    if (piece.claimed && std::none_of(piece.claimed->begin(), piece.claimed->end(), is_wanted)) {
+      return *piece.claimed;
+    }
+    auto held = Reader(piece.path).read_files(head_, destination);
+    if (piece.claimed &&
+        !std::includes(held.begin(), held.end(), piece.claimed->begin(), piece.claimed->end())) {
+      throw base::untrusted("it does not hold the parts that the index says",
+                            "download or pack it again");
+    }
+    if (held.empty()) {
+      throw base::untrusted("it holds no part of the package", "download or pack it again");
+    }
+    return held;
+  }
+  auto held = package::present_parts(piece.path, manifest());
+  package::check_nothing_unlisted(piece.path, manifest());
+  std::vector<const std::string*> paths;
+  for (const auto& [path, file] : files) {
+    if (held.contains(file.part) && wanted.contains(file.part)) {
+      paths.push_back(&path);
+    }
+  }
+  base::parallel_for(paths.size(), base::core_count(), [&](std::size_t i) {
+    const Consumer consume = destination(*paths[i]);
+    package::stream_checked(
+        piece.path, manifest(), *paths[i], consume ? consume : [](std::string_view) {});
+  });
+  return held;
+}
+
+std::vector<Source> open_sources(const std::vector<Path>& paths, const package::Trust& trust) {
+  std::vector<Source> sources;
+  for (const auto& path : paths) {
+    auto source = Source::open(path, trust);
+    const auto same = std::find_if(sources.begin(), sources.end(), [&](const Source& other) {
+      return other.manifest().name == source.manifest().name;
+    });
+    if (same == sources.end()) {
+      sources.push_back(std::move(source));
+    } else {
+      same->join(std::move(source));
+    }
+  }
+  return sources;
+}
+
+} // namespace cupack::archive

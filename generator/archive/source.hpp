@@ -1,0 +1,49 @@
+#pragma once
+
+#include "package/tree.hpp"
+
+namespace cupack::archive {
+
+/// One package with an authentic manifest, and the trees and archives that hold its files.
+class Source {
+public:
+  /// `path` is a PACKAGE: a tree, an archive, or an index with its archives beside it.
+  static Source open(const base::Path& path, const package::Trust& trust,
+                     package::Detail detail = package::Detail::without_kernels);
+
+  /// Adds more parts. Refuses those of another build.
+  void join(Source other);
+
+  const package::SignedManifest& head() const { return head_; }
+  const package::Manifest& manifest() const { return head_.manifest; }
+  /// The root, if this is just one tree.
+  std::optional<base::Path> tree() const;
+
+  /// Checks every file, and returns the parts that are there.
+  package::Parts verify() const;
+  /// Writes the files of the `wanted` parts below `folder`, checking them on the way. Returns all
+  /// the parts that are there, wanted or not. After an Error, `folder` must be thrown away.
+  package::Parts extract(const package::Parts& wanted, const base::Path& folder) const;
+  /// Writes the manifest and any signature below `folder`.
+  void extract_head(const base::Path& folder) const;
+
+private:
+  struct Piece {
+    base::Path path{};
+    bool is_tree = false;
+    std::optional<package::Parts> claimed{}; ///< What an index says that it holds.
+  };
+
+  Source() = default;
+  package::Parts read(const package::Parts& wanted, const std::optional<base::Path>& folder) const;
+  package::Parts read_piece(const Piece& piece, const package::Parts& wanted,
+                            const std::optional<base::Path>& folder) const;
+
+  package::SignedManifest head_;
+  std::vector<Piece> pieces_;
+};
+
+/// One Source for each package among `paths`, in the order of first mention.
+std::vector<Source> open_sources(const std::vector<base::Path>& paths, const package::Trust& trust);
+
+} // namespace cupack::archive

@@ -1,0 +1,148 @@
+#include "archive/zstd.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+
+#include <fcntl.h>
+#include <zstd.h>
+
+namespace cupack::archive {
+namespace {
+
+constexpr std::size_t block_bytes = 512 << 10;
+constexpr std::size_t blocks_ahead = 8;
+/// 32 MiB. No level that `pack` takes needs more than 8.
+constexpr int max_window_log = 25;
+/// A worker takes over 100 MB at the highest levels.
+constexpr unsigned max_workers = 16;
+
+std::size_t compressed(std::size_t result) {
+  if (ZSTD_isError(result) != 0) {
+    throw base::failure(fmt::format("cannot compress: {}", ZSTD_getErrorName(result)));
+  }
+  return result;
+}
+
+base::Error damaged(std::string_view reason) {
+  return base::untrusted(fmt::format("it is damaged, or not a .tar.zst archive ({})", reason),
+                         "download or pack it again");
+}
+
+} // namespace
+
+Compressor::Compressor(int level, Consumer output)
+    : context_(ZSTD_createCCtx(), ZSTD_freeCCtx), output_(std::move(output)),
+      buffer_(ZSTD_CStreamOutSize(), '\0') {
+  if (!context_) {
+    throw std::bad_alloc();
+  }
+  compressed(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, level));
+  compressed(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1));
+  // Fails, harmlessly, in a libzstd built without threads.
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_nbWorkers,
+                         static_cast<int>(std::min(base::core_count(), max_workers)));
+}
+
+void Compressor::write(std::string_view bytes) { push(bytes, false); }
+
+void Compressor::finish() { push({}, true); }
+
+void Compressor::push(std::string_view bytes, bool last) {
+  ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
+  std::size_t pending = 0;
+  do {
+    base::throw_if_interrupted();
+    ZSTD_outBuffer out{buffer_.data(), buffer_.size(), 0};
+    pending = compressed(
+        ZSTD_compressStream2(context_.get(), &out, &in, last ? ZSTD_e_end : ZSTD_e_continue));
+    output_({buffer_.data(), out.pos});
+  } while (last ? pending != 0 : in.pos < in.size);
+}
+
+Decompressor::Decompressor(const base::Path& file)
+    : path_(file), file_(base::open_file(file, O_RDONLY)), thread_([this] {
+        std::exception_ptr error;
+        try {
+          produce();
+        } catch (...) {
+          error = std::current_exception();
+        }
+        const std::lock_guard lock(mutex_);
+        error_ = error;
+        ended_ = true;
+        changed_.notify_all();
+      }) {}
+
+Decompressor::~Decompressor() {
+  {
+    const std::lock_guard lock(mutex_);
+    abandoned_ = true;
+    changed_.notify_all();
+  }
+  thread_.join();
+}
+
+void Decompressor::produce() {
+  const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
+                                                                        ZSTD_freeDCtx);
+  if (!context) {
+    throw std::bad_alloc();
+  }
+  ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, max_window_log);
+  std::string input(ZSTD_DStreamInSize(), '\0');
+  std::string block;
+  bool frame_open = true;
+  while (const auto got = base::read_some(file_, input.data(), input.size(), path_)) {
+    base::throw_if_interrupted();
+    // zstd holds back a frame's last byte until it has given out all that the frame holds.
+    for (ZSTD_inBuffer in{input.data(), got, 0}; in.pos < in.size;) {
+      block.resize(block_bytes);
+      ZSTD_outBuffer out{block.data(), block.size(), 0};
+      const auto result = ZSTD_decompressStream(context.get(), &out, &in);
+      if (ZSTD_isError(result) != 0) {
+        throw damaged(base::lower(ZSTD_getErrorName(result)));
+      }
+      frame_open = result != 0;
+      block.resize(out.pos);
+      if (out.pos > 0 && !hand_over(block)) {
+        return;
+      }
+    }
+  }
+  if (frame_open) {
+    throw damaged("it is cut short");
+  }
+}
+
+bool Decompressor::hand_over(std::string& block) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return abandoned_ || full_.size() < blocks_ahead; });
+  full_.push_back(std::exchange(block, {}));
+  if (!spare_.empty()) {
+    block = std::move(spare_.back());
+    spare_.pop_back();
+  }
+  changed_.notify_all();
+  return !abandoned_;
+}
+
+std::string_view Decompressor::next() {
+  base::throw_if_interrupted();
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return ended_ || !full_.empty(); });
+  if (full_.empty()) {
+    if (error_) {
+      std::rethrow_exception(error_);
+    }
+    return {};
+  }
+  spare_.push_back(std::exchange(current_, std::move(full_.front())));
+  full_.pop_front();
+  changed_.notify_all();
+  return current_;
+}
+
+} // namespace cupack::archive

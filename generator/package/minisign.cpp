@@ -1,0 +1,170 @@
+#include "package/minisign.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "package/limits.hpp"
+
+#include <algorithm>
+#include <openssl/err.h>
+#include <openssl/evp.h>
+
+namespace cupack::package {
+namespace {
+
+constexpr std::string_view untrusted_label = "untrusted comment:";
+constexpr std::string_view trusted_label = "trusted comment: ";
+constexpr std::size_t ed25519_bytes = 64;
+
+const unsigned char* raw(std::string_view bytes) {
+  return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+
+unsigned char* writable(std::string& bytes) {
+  return reinterpret_cast<unsigned char*>(bytes.data());
+}
+
+template <std::size_t Size>
+std::string as_string(const std::array<char, Size>& bytes) {
+  return {bytes.data(), Size};
+}
+
+void require(bool worked, std::string_view algorithm) {
+  if (!worked) {
+    throw base::failure(fmt::format("OpenSSL does not offer {}", algorithm),
+                        "check the OpenSSL configuration");
+  }
+}
+
+bool ed25519_holds(const PublicKey& signer, std::string_view signature, std::string_view message) {
+  const std::unique_ptr<EVP_PKEY, void (*)(EVP_PKEY*)> key(
+      EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, raw(as_string(signer.bytes)),
+                                  signer.bytes.size()),
+      EVP_PKEY_free);
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
+                                                                   EVP_MD_CTX_free);
+  require(key && context &&
+              EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1,
+          "Ed25519");
+  // The program around libcupack may use OpenSSL too, and must not find our errors in its queue.
+  ERR_set_mark();
+  const int verdict = EVP_DigestVerify(context.get(), raw(signature), signature.size(),
+                                       raw(message), message.size());
+  ERR_pop_to_mark();
+  return verdict == 1;
+}
+
+} // namespace
+
+std::string to_base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  text.resize(EVP_EncodeBlock(writable(text), raw(bytes), static_cast<int>(bytes.size())));
+  return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  const int size = EVP_DecodeBlock(writable(bytes), raw(text), static_cast<int>(text.size()));
+  const int padding = text.ends_with("==") ? 2 : static_cast<int>(text.ends_with('='));
+  if (size < padding) {
+    return std::nullopt;
+  }
+  bytes.resize(size - padding);
+  // OpenSSL passes over stray characters and bits, which would hide damage.
+  return to_base64(bytes) == text ? std::optional(bytes) : std::nullopt;
+}
+
+std::optional<std::string> key_file_payload(std::string_view text) {
+  const std::string decoded = base::replace_all(base::decode_text(text), "\xC2\xA0", " ");
+  std::string digits;
+  for (const auto line : base::split(decoded, "\r\n")) {
+    const auto content = base::trim(line);
+    if (!content.starts_with(untrusted_label) && !content.starts_with('#')) {
+      digits += content; // A mail program may have wrapped the line.
+    }
+  }
+  return from_base64(digits);
+}
+
+std::string KeyId::text() const {
+  return base::upper(base::to_hex(std::string(bytes.rbegin(), bytes.rend())));
+}
+
+PublicKey PublicKey::parse(std::string_view text) {
+  const std::string payload = key_file_payload(text).value_or("");
+  if (payload.size() == secret_key_bytes) {
+    throw base::usage_error("it is a secret key, not a public one", "give the .pub file instead");
+  }
+  if (payload.size() != public_key_bytes || !payload.starts_with("Ed")) {
+    throw base::usage_error("it is not one minisign public key",
+                            "a key is a line of 56 characters that begins with \"RW\", as in the "
+                            ".pub file that 'cupack keygen' writes");
+  }
+  PublicKey key;
+  payload.copy(key.id.bytes.data(), key.id.bytes.size(), 2);
+  payload.copy(key.bytes.data(), key.bytes.size(), 10);
+  return key;
+}
+
+PublicKey PublicKey::read(const base::Path& file) {
+  try {
+    return parse(base::read_file(file, max_minisign_bytes));
+  } catch (const base::Error& error) {
+    throw error.within(fmt::format("cannot use the key {}", base::quote(file.string())))
+        .as(base::ErrorKind::usage);
+  }
+}
+
+std::string PublicKey::text() const {
+  return to_base64("Ed" + as_string(id.bytes) + as_string(bytes));
+}
+
+Prehash::Prehash() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  require(context_ && EVP_DigestInit_ex(context_.get(), EVP_blake2b512(), nullptr) == 1, "BLAKE2b");
+}
+
+Prehash& Prehash::update(std::string_view data) {
+  require(EVP_DigestUpdate(context_.get(), data.data(), data.size()) == 1, "BLAKE2b");
+  return *this;
+}
+
+std::string Prehash::finish() {
+  std::string digest(64, '\0');
+  require(EVP_DigestFinal_ex(context_.get(), writable(digest), nullptr) == 1, "BLAKE2b");
+  return digest;
+}
+
+Signature Signature::parse(std::string_view text) {
+  const std::string decoded = base::decode_text(text);
+  const auto lines = base::split(decoded, "\r\n");
+  if (lines.size() == 4 && lines[0].starts_with(untrusted_label) &&
+      lines[2].starts_with(trusted_label)) {
+    const std::string first = from_base64(base::trim(lines[1])).value_or("");
+    const std::string second = from_base64(base::trim(lines[3])).value_or("");
+    if (first.size() == 10 + ed25519_bytes && second.size() == ed25519_bytes &&
+        (first.starts_with("ED") || first.starts_with("Ed"))) {
+      Signature signature{.prehashed = first[1] == 'D',
+                          .of_file = first.substr(10),
+                          .trusted_comment = std::string(lines[2].substr(trusted_label.size())),
+                          .of_comment = second};
+      first.copy(signature.key.bytes.data(), signature.key.bytes.size(), 2);
+      return signature;
+    }
+  }
+  throw base::untrusted("the signature is damaged, or not in minisign's format",
+                        "get the package again");
+}
+
+std::string Signature::text() const {
+  return fmt::format("{} signature from cupack secret key\n{}\n{}{}\n{}\n", untrusted_label,
+                     to_base64((prehashed ? "ED" : "Ed") + as_string(key.bytes) + of_file),
+                     trusted_label, trusted_comment, to_base64(of_comment));
+}
+
+bool Signature::holds(const PublicKey& signer, std::string_view contents) const {
+  const std::string digest = prehashed ? Prehash().update(contents).finish() : "";
+  return ed25519_holds(signer, of_file, prehashed ? std::string_view(digest) : contents) &&
+         ed25519_holds(signer, of_comment, of_file + trusted_comment);
+}
+
+} // namespace cupack::package

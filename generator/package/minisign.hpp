@@ -1,0 +1,65 @@
+#pragma once
+
+#include "base/hash.hpp"
+
+// The public half of minisign's formats. Signing is in the archive layer.
+namespace cupack::package {
+
+/// Says which key to try. Anyone can choose any id, so it proves nothing.
+struct KeyId {
+  std::array<char, 8> bytes{};
+
+  /// As minisign prints it.
+  std::string text() const;
+  bool operator==(const KeyId&) const = default;
+};
+
+struct PublicKey {
+  KeyId id{};
+  std::array<char, 32> bytes{};
+
+  /// The contents of a .pub file, or just its "RW..." line. Anything else is a usage Error.
+  static PublicKey parse(std::string_view text);
+  static PublicKey read(const base::Path& file);
+
+  /// The "RW..." line.
+  std::string text() const;
+  bool operator==(const PublicKey&) const = default;
+};
+
+/// BLAKE2b-512: what minisign signs in place of the file itself.
+class Prehash {
+public:
+  Prehash();
+
+  Prehash& update(std::string_view data);
+  std::string finish();
+
+private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+struct Signature {
+  KeyId key{};
+  bool prehashed = true; ///< False for what `minisign -l` writes.
+  std::string of_file{};
+  std::string trusted_comment{};
+  std::string of_comment{};
+
+  /// The contents of a .minisig file. Anything else is an Error of kind `untrusted`.
+  static Signature parse(std::string_view text);
+
+  std::string text() const;
+  /// Whether that key signed both `contents` and the comment. Ids play no part.
+  bool holds(const PublicKey& signer, std::string_view contents) const;
+};
+
+std::string to_base64(std::string_view bytes);
+std::optional<std::string> from_base64(std::string_view text);
+
+/// The decoded line of a key file, however an editor saved it; nothing if there is not just one.
+std::optional<std::string> key_file_payload(std::string_view text);
+constexpr std::size_t public_key_bytes = 42;
+constexpr std::size_t secret_key_bytes = 158;
+
+} // namespace cupack::package

@@ -1,0 +1,75 @@
+#include "package/places.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "package/layout.hpp"
+
+namespace cupack::package {
+namespace {
+
+bool is_library(std::string_view path, const std::string& libdir) {
+  const auto slash = path.rfind('/');
+  const auto name = path.substr(slash + 1);
+  return path.substr(0, slash) == libdir &&
+         (name.ends_with(".a") || name.ends_with(".so") || base::contains(name, ".so."));
+}
+
+bool has_long_component(std::string_view path) {
+  constexpr std::size_t longest_name = 255;
+  if (path.size() > longest_name) {
+    for (const auto component : base::split(path, "/")) {
+      if (component.size() > longest_name) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+base::Error misplaced(std::string_view path, std::string_view complaint) {
+  return base::untrusted(fmt::format("the manifest lists {}, {}", base::quote(path), complaint),
+                         "cupack does not write such packages; do not use this one");
+}
+
+void check_not_a_folder(const Manifest& manifest, const std::string& path) {
+  const std::string folder = path + '/';
+  const auto below = manifest.files.lower_bound(folder);
+  if (below != manifest.files.end() && below->first.starts_with(folder)) {
+    throw misplaced(below->first, "whose folder is a file");
+  }
+}
+
+} // namespace
+
+bool is_valid_libdir(std::string_view libdir) {
+  return is_valid_path(libdir) && libdir.starts_with("lib");
+}
+
+void check_places(const Manifest& manifest) {
+  const std::string own = own_folder(manifest.name) + '/';
+  const std::string headers = include_folder(manifest.name) + '/';
+  const auto libdir = manifest.host ? std::optional(manifest.host->libdir) : std::nullopt;
+  if (libdir && !is_valid_libdir(*libdir)) {
+    throw misplaced(*libdir, "which is no folder for libraries");
+  }
+  const std::string pkg_config = pkg_config_path(manifest.name, libdir);
+  for (const auto& entry : manifest.files) {
+    const std::string& path = entry.first;
+    if (!path.starts_with(own) && !path.starts_with(headers) && path != pkg_config &&
+        !(libdir && is_library(path, *libdir))) {
+      throw misplaced(path, "which is outside the package's own places");
+    }
+    if (has_long_component(path)) {
+      throw misplaced(path, "whose name is too long");
+    }
+    check_not_a_folder(manifest, path);
+  }
+  for (const auto& reserved : {manifest_path(manifest.name), signature_path(manifest.name)}) {
+    if (manifest.files.contains(reserved)) {
+      throw misplaced(reserved, "which it cannot hold a digest of");
+    }
+    check_not_a_folder(manifest, reserved);
+  }
+}
+
+} // namespace cupack::package

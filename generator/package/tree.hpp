@@ -1,0 +1,42 @@
+#pragma once
+
+#include "package/trust.hpp"
+
+// A package that lies unpacked in a tree: a build's output or an install prefix. Whatever is
+// missing or changed is an Error of kind `untrusted`.
+namespace cupack::package {
+
+using Parts = std::set<std::string>;
+
+struct Location {
+  base::Path root{};
+  std::string name{};
+};
+
+/// The names of the packages that have a manifest under `root`, sorted.
+base::Strings packages_in(const base::Path& root);
+
+/// `folder` is a tree with one package, or a package's own folder, <root>/share/cupack/<name>.
+/// A folder with no package or with several is a usage Error.
+Location locate(const base::Path& folder);
+
+/// Reads and authenticates the manifest, which must be for the name of its folder.
+SignedManifest load_manifest(const Location& location, const Trust& trust,
+                             Detail detail = Detail::whole);
+
+/// The parts that `has` says are there. Refuses one that is only half there.
+Parts whole_parts(const Manifest& manifest, const std::function<bool(const std::string&)>& has);
+/// The same for a tree, by the files' names alone. The common part must be there.
+Parts present_parts(const base::Path& root, const Manifest& manifest);
+
+/// A listed file's bytes, read once and checked.
+std::string read_checked(const base::Path& root, const Manifest& manifest, const std::string& path);
+/// The same in pieces. They can be trusted only once the call has returned.
+void stream_checked(const base::Path& root, const Manifest& manifest, const std::string& path,
+                    const std::function<void(std::string_view)>& consume);
+/// Checks the contents of every file of those parts, on all cores.
+void check_files(const base::Path& root, const Manifest& manifest, const Parts& parts);
+/// Refuses a file in the package's own folder that the manifest does not list.
+void check_nothing_unlisted(const base::Path& root, const Manifest& manifest);
+
+} // namespace cupack::package

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "package/manifest.hpp"
+#include "package/minisign.hpp"
+
+// The chain of trust, from memory: key, signature, manifest, files. Every refusal here is an Error
+// of kind `untrusted`.
+namespace cupack::package {
+
+/// Whose packages to accept. With no keys a signature is not looked at; with keys, one that is
+/// present must be theirs, even if unsigned packages are allowed.
+struct Trust {
+  std::vector<PublicKey> keys{};
+  bool allow_unsigned = false;
+
+  /// For commands that only look at a package. Damage is still refused.
+  static Trust anyone() { return {{}, true}; }
+};
+
+/// A manifest that has passed authenticate(), with the bytes that it came from.
+struct SignedManifest {
+  std::string text{};
+  std::optional<std::string> signature{}; ///< The .minisig file, checked or not.
+  std::optional<PublicKey> signer{};      ///< Set only if the signature was checked.
+  Manifest manifest{};
+
+  base::Sha256 digest() const { return base::Sha256::of(text); }
+};
+
+/// The key that signed `text`, or nothing for an allowed unsigned package.
+std::optional<PublicKey> check_signature(std::string_view text,
+                                         const std::optional<std::string>& signature,
+                                         const Trust& trust);
+
+/// Checks the signature, and only then parses. Refuses a manifest that breaks a limit or lists a
+/// file outside the package's own places.
+SignedManifest authenticate(std::string text, std::optional<std::string> signature,
+                            const Trust& trust, Detail detail = Detail::whole);
+
+/// What was asked for. A signature does not say which package a file was meant to be.
+struct Expected {
+  std::optional<std::string> name{};
+  std::optional<std::string> version{};
+  std::optional<std::string> variant{}; ///< "" asks for a build with no variant.
+  std::optional<std::uint64_t> abi{};
+};
+
+void check_identity(const Manifest& manifest, const Expected& expected);
+
+/// `path` must be listed in the manifest.
+void check_contents(const Manifest& manifest, const std::string& path, std::string_view bytes);
+void check_size(const std::string& path, const File& listed, std::uint64_t size);
+void check_digest(const std::string& path, const File& listed, const base::Sha256& digest);
+
+} // namespace cupack::package
