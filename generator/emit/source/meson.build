@@ -1,1 +1,1 @@
-emit_source_files = files()
+emit_source_files = files('embed.cpp', 'launchers.cpp')
