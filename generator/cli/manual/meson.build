@@ -1,1 +1,9 @@
-cli_sources += files('commands.cpp')
+cli_sources += files(
+  'bash.cpp',
+  'commands.cpp',
+  'fish.cpp',
+  'man.cpp',
+  'markdown.cpp',
+  'topic.cpp',
+  'zsh.cpp',
+)
