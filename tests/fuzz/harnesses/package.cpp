@@ -1,0 +1,55 @@
+#include "base/error.hpp"
+#include "fuzz/harness.hpp"
+#include "package/inputs_lock.hpp"
+#include "package/trust.hpp"
+
+namespace cupack::fuzz {
+
+void manifest(std::string_view input) {
+  const auto read = package::read_manifest(input);
+  for (const auto& file : read.files) {
+    const auto path = '/' + file.first + '/';
+    require(!base::contains(path, "/../") && !base::contains(path, "//"),
+            "no path leaves the tree");
+  }
+  try {
+    const auto written = package::write_manifest(read);
+    require(package::write_manifest(package::read_manifest(written)) == written,
+            "a manifest reads back");
+    require(package::read_manifest(input, package::Detail::without_kernels).files == read.files,
+            "leaving out the kernels leaves the files alone");
+  } catch (const base::Error& error) {
+    require(false, ("this is not refused: " + error.message()).c_str());
+  }
+  package::authenticate(std::string(input), std::nullopt, package::Trust::anyone());
+}
+
+void inputs_lock(std::string_view input) {
+  const auto read = package::read_inputs_lock(input);
+  try {
+    const auto again = package::read_inputs_lock(package::write_inputs_lock(read));
+    require(again == read, "a lock reads back");
+    require(package::differences(read, again, package::Comparison::exact).empty(),
+            "a lock does not differ from itself");
+  } catch (const base::Error& error) {
+    require(false, ("this is not refused: " + error.message()).c_str());
+  }
+}
+
+void minisign(std::string_view input) {
+  using package::PublicKey;
+  using package::Signature;
+  if (!base::contains(input, "\ntrusted comment")) {
+    const auto key = PublicKey::parse(input);
+    require(PublicKey::parse(key.text()) == key, "a key reads back");
+    return;
+  }
+  const auto signature = Signature::parse(input);
+  require(Signature::parse(signature.text()).of_comment == signature.of_comment,
+          "a signature reads back");
+  static const auto stranger =
+      PublicKey::parse("RWR8pIs6mH5JguaW8n4ccHr3RIkYs7dcUaWhgCplyx67mtLBZsPpRg7d");
+  require(!signature.holds(stranger, "never signed"), "no signature is forged");
+}
+
+} // namespace cupack::fuzz
