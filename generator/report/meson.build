@@ -1,7 +1,16 @@
 layers += {
   'report': {
     'sources': files(
-
+      'contents.cpp',
+      'coverage.cpp',
+      'difference.cpp',
+      'difference_output.cpp',
+      'findings.cpp',
+      'inspection.cpp',
+      'inspection_html.cpp',
+      'inspection_json.cpp',
+      'inspection_text.cpp',
+      'table.cpp',
     ),
     'libraries': [],
   },

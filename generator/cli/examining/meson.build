@@ -1,1 +1,1 @@
-cli_sources += files('commands.cpp')
+cli_sources += files('commands.cpp', 'diff.cpp', 'inspect.cpp')

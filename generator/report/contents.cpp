@@ -1,0 +1,99 @@
+#include "report/contents.hpp"
+
+#include "base/format.hpp"
+#include "report/coverage.hpp"
+
+namespace cupack::report {
+
+std::uint64_t size_of(const package::Manifest& manifest, const package::Image& image) {
+  return manifest.files.at(image.path).size;
+}
+
+std::uint64_t size_of(const package::Manifest& manifest, const package::Module& module) {
+  std::uint64_t size = module.library ? manifest.files.at(module.library->path).size : 0;
+  for (const auto& image : module.images) {
+    size += size_of(manifest, image);
+  }
+  return size;
+}
+
+std::uint64_t size_of(const package::Manifest& manifest) {
+  std::uint64_t size = 0;
+  for (const auto& entry : manifest.files) {
+    size += entry.second.size;
+  }
+  return size;
+}
+
+std::uint64_t size_of(const package::Manifest& manifest, const target::Target& target) {
+  std::uint64_t size = 0;
+  for (const auto& entry : manifest.modules) {
+    const auto* image = image_of(entry.second, target);
+    size += image != nullptr ? size_of(manifest, *image) : 0;
+  }
+  return size;
+}
+
+std::string size_change(std::uint64_t before, std::uint64_t after) {
+  const char sign = after < before ? '-' : '+';
+  const auto step = after < before ? before - after : after - before;
+  const auto share =
+      before == 0 ? ""
+                  : fmt::format(", {}{:.1f}%", sign,
+                                100.0 * static_cast<double>(step) / static_cast<double>(before));
+  return fmt::format("{} -> {} ({}{}{})", base::human_size(before), base::human_size(after), sign,
+                     base::human_size(step), share);
+}
+
+const std::string& display_name(const target::Kernel& kernel) {
+  return kernel.demangled.empty() ? kernel.name : kernel.demangled;
+}
+
+const std::string& identity(const target::Kernel& kernel) {
+  const bool hashed =
+      base::contains(kernel.name, "_GLOBAL__N_") || kernel.name.starts_with("__nv_static_");
+  return hashed ? display_name(kernel) : kernel.name;
+}
+
+std::map<std::string_view, Builds> kernels_of(const package::Module& module) {
+  std::map<std::string_view, Builds> kernels;
+  for (const auto& image : module.images) {
+    for (const auto& kernel : image.kernels) {
+      // Two files of one module may each have a private kernel of the same name.
+      if (!kernels[identity(kernel)].emplace(image.target, &kernel).second) {
+        kernels[kernel.name].emplace(image.target, &kernel);
+      }
+    }
+  }
+  return kernels;
+}
+
+std::size_t kernel_count(const package::Manifest& manifest) {
+  std::size_t count = 0;
+  for (const auto& entry : manifest.modules) {
+    count += kernels_of(entry.second).size();
+  }
+  return count;
+}
+
+std::vector<std::uint64_t> parameter_sizes(const target::Kernel& kernel) {
+  std::vector<std::uint64_t> sizes;
+  for (const auto& parameter : kernel.parameters) {
+    sizes.push_back(parameter.size);
+  }
+  return sizes;
+}
+
+std::string parameter_list(const target::Kernel& kernel) {
+  base::Strings items;
+  for (const auto& parameter : kernel.parameters) {
+    items.push_back(fmt::format("{}@{}", parameter.size, parameter.offset));
+  }
+  return items.empty() ? "none" : base::join(items, " ");
+}
+
+std::string figure_text(const std::optional<std::uint64_t>& figure) {
+  return figure ? std::to_string(*figure) : "-";
+}
+
+} // namespace cupack::report

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "package/manifest.hpp"
+
+#include <array>
+
+// The sizes and kernels of a manifest, arranged as the reports need them.
+namespace cupack::report {
+
+std::uint64_t size_of(const package::Manifest& manifest, const package::Image& image);
+/// Of its images or its library.
+std::uint64_t size_of(const package::Manifest& manifest, const package::Module& module);
+/// Of every file in every part.
+std::uint64_t size_of(const package::Manifest& manifest);
+/// Of all the images for that target.
+std::uint64_t size_of(const package::Manifest& manifest, const target::Target& target);
+
+/// "4.1 kB -> 5.0 kB (+896 B, +21.9%)".
+std::string size_change(std::uint64_t before, std::uint64_t after);
+
+/// The name that a person would write.
+const std::string& display_name(const target::Kernel& kernel);
+/// What makes it the same kernel in another image. That is its symbol, unless nvcc has put a hash
+/// of the file into it.
+const std::string& identity(const target::Kernel& kernel);
+
+/// One kernel, as each target that has it compiled it. Never empty.
+using Builds = std::map<target::Target, const target::Kernel*>;
+/// By identity(). The module must outlive the result.
+std::map<std::string_view, Builds> kernels_of(const package::Module& module);
+std::size_t kernel_count(const package::Manifest& manifest);
+
+/// Unlike offsets, which shift with the target past an over-aligned parameter, these must agree.
+std::vector<std::uint64_t> parameter_sizes(const target::Kernel& kernel);
+/// "8@0 4@8": each size at its offset. "none" if there are none.
+std::string parameter_list(const target::Kernel& kernel);
+
+struct Resource {
+  std::string_view key; ///< As in the manifest.
+  std::string_view label;
+  std::optional<std::uint64_t> target::Kernel::*value;
+};
+
+constexpr std::array<Resource, 7> resources{{
+    {"registers", "registers", &target::Kernel::registers},
+    {"stack_bytes", "stack", &target::Kernel::stack_bytes},
+    {"spill_bytes", "spill", &target::Kernel::spill_bytes},
+    {"shared_bytes", "shared", &target::Kernel::shared_bytes},
+    {"constant_bytes", "constant", &target::Kernel::constant_bytes},
+    {"max_threads", "max threads", &target::Kernel::max_threads},
+    {"min_blocks", "min blocks", &target::Kernel::min_blocks},
+}};
+
+/// The number, or "-".
+std::string figure_text(const std::optional<std::uint64_t>& figure);
+
+} // namespace cupack::report

@@ -1,0 +1,304 @@
+// Kernels are compared between the images that one GPU is given before and after, not only between
+// images of one name. So a release that swaps sm_86 for sm_80 loses no coverage, and still cannot
+// hide a changed parameter.
+#include "report/difference.hpp"
+
+#include "base/format.hpp"
+#include "report/contents.hpp"
+#include "report/coverage.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace cupack::report {
+namespace {
+
+using base::Json;
+using package::Module;
+using target::Target;
+using Kind = Change::Kind;
+using Changes = std::vector<Change>;
+
+std::string from_to(std::string_view what, std::string_view before, std::string_view after) {
+  return fmt::format("{} {} -> {}", what, before, after);
+}
+
+Json parameters_json(const target::Kernel& kernel) {
+  return package::kernels_to_json({kernel}).items().at(0).at("parameters");
+}
+
+template <class Set>
+Set without(const Set& all, const Set& some) {
+  Set rest;
+  std::set_difference(all.begin(), all.end(), some.begin(), some.end(),
+                      std::inserter(rest, rest.end()));
+  return rest;
+}
+
+/// Compares one module that both packages have.
+class ModuleComparison {
+public:
+  ModuleComparison(const Difference& packages, const std::string& name, Changes& changes)
+      : packages_(packages), name_(name), before_(packages.before.modules.at(name)),
+        after_(packages.after.modules.at(name)), changes_(changes) {}
+
+  void run(const Gpus& gpus) {
+    if (before_.kind != after_.kind) {
+      const auto was = package::kind_name(before_.kind);
+      const auto is = package::kind_name(after_.kind);
+      add({.kind = Kind::module_kind,
+           .before = was,
+           .after = is,
+           .message = from_to("kind", was, is)});
+    }
+    compare_coverage(gpus);
+    compare_images();
+    compare_kernels();
+    if (before_.library && after_.library) {
+      compare_libraries(*before_.library, *after_.library);
+    }
+  }
+
+private:
+  /// Joins an earlier change that differs only in its targets.
+  void add(Change change) {
+    change.module = name_;
+    const auto key = std::tuple(change.kind, change.kernel ? identity(*change.kernel) : "",
+                                change.subject, change.message, change.after.dump());
+    const auto [known, is_new] = positions_.emplace(key, changes_.size());
+    if (is_new) {
+      changes_.push_back(std::move(change));
+    } else {
+      changes_[known->second].targets.merge(change.targets);
+    }
+  }
+
+  void add_gpus(Kind kind, const Gpus& gpus, std::string_view words) {
+    if (!gpus.empty()) {
+      const auto names = gpu_names(gpus);
+      Change change{.kind = kind, .message = fmt::format("{} {}", words, base::join(names, ", "))};
+      (kind == Kind::coverage_gained ? change.after : change.before) = names;
+      add(std::move(change));
+    }
+  }
+
+  void add_size(std::uint64_t was, std::uint64_t is, target::Targets targets) {
+    if (was != is) {
+      add({.kind = Kind::size,
+           .targets = std::move(targets),
+           .before = was,
+           .after = is,
+           .message = size_change(was, is)});
+    }
+  }
+
+  void compare_coverage(const Gpus& gpus) {
+    const auto old_targets = targets_of(before_);
+    const auto new_targets = targets_of(after_);
+    Gpus lost;
+    Gpus gained;
+    Gpus slowed;
+    for (const auto gpu : gpus) {
+      const auto was = target::best_for(old_targets, gpu);
+      const auto is = target::best_for(new_targets, gpu);
+      if (was && is) {
+        successors_.emplace(*was, *is);
+        if (!was->is_ptx() && is->is_ptx()) {
+          slowed.insert(gpu);
+        }
+      } else if (was || is) {
+        (was ? lost : gained).insert(gpu);
+      }
+    }
+    add_gpus(Kind::coverage_lost, lost, "no longer runs on");
+    add_gpus(Kind::coverage_gained, gained, "now runs on");
+    add_gpus(Kind::machine_code_lost, slowed, "has only PTX now for");
+
+    for (const auto& target : old_targets) {
+      if (new_targets.contains(target)) {
+        successors_.emplace(target, target);
+      } else {
+        add({.kind = Kind::target_removed, .targets = {target}, .message = "target removed"});
+      }
+    }
+    for (const auto& target : without(new_targets, old_targets)) {
+      add({.kind = Kind::target_added, .targets = {target}, .message = "target added"});
+    }
+  }
+
+  void compare_images() {
+    for (const auto& [from, to] : successors_) {
+      const auto* was = image_of(before_, from);
+      const auto* is = image_of(after_, to);
+      if (was == nullptr || is == nullptr) {
+        continue;
+      }
+      if (was->min_driver != is->min_driver) {
+        const auto old_driver = was->min_driver.text();
+        const auto new_driver = is->min_driver.text();
+        add({.kind = Kind::min_driver,
+             .targets = {to},
+             .before = old_driver,
+             .after = new_driver,
+             .message = from_to("oldest driver CUDA", old_driver, new_driver)});
+      }
+      if (from == to) {
+        add_size(size_of(packages_.before, *was), size_of(packages_.after, *is), {to});
+      }
+    }
+  }
+
+  void compare_kernels() {
+    const auto old_kernels = kernels_of(before_);
+    const auto new_kernels = kernels_of(after_);
+    const auto find = [](const auto& kernels, std::string_view key, const Target& target) {
+      const auto builds = kernels.find(key);
+      const bool found = builds != kernels.end() && builds->second.contains(target);
+      return found ? builds->second.at(target) : nullptr;
+    };
+    for (const auto& [from, to] : successors_) {
+      for (const auto& entry : old_kernels) {
+        const auto* was = find(old_kernels, entry.first, from);
+        const auto* is = find(new_kernels, entry.first, to);
+        if (was != nullptr && is != nullptr) {
+          compare_kernel(*was, *is, to, from == to);
+        } else if (was != nullptr) {
+          add({.kind = Kind::kernel_removed,
+               .targets = {to},
+               .kernel = was,
+               .message = "kernel removed"});
+        }
+      }
+      for (const auto& entry : new_kernels) {
+        const auto* is = find(new_kernels, entry.first, to);
+        if (is != nullptr && find(old_kernels, entry.first, from) == nullptr) {
+          add({.kind = Kind::kernel_added,
+               .targets = {to},
+               .kernel = is,
+               .message = "kernel added"});
+        }
+      }
+    }
+  }
+
+  /// Offsets and resources are comparable only on one target.
+  void compare_kernel(const target::Kernel& was, const target::Kernel& is, const Target& target,
+                      bool same_target) {
+    if (same_target ? was.parameters != is.parameters
+                    : parameter_sizes(was) != parameter_sizes(is)) {
+      add({.kind = Kind::parameters,
+           .targets = {target},
+           .kernel = &is,
+           .before = parameters_json(was),
+           .after = parameters_json(is),
+           .message = from_to("parameters", parameter_list(was), parameter_list(is))});
+    }
+    for (const auto& [key, label, value] : resources) {
+      if (same_target && was.*value != is.*value) {
+        add({.kind = Kind::resource,
+             .targets = {target},
+             .kernel = &is,
+             .subject = std::string(key),
+             .before = was.*value,
+             .after = is.*value,
+             .message = from_to(label, figure_text(was.*value), figure_text(is.*value))});
+      }
+    }
+  }
+
+  void compare_libraries(const package::Library& was, const package::Library& is) {
+    using Names = std::set<std::string>;
+    const Names old_exports(was.exports.begin(), was.exports.end());
+    const Names new_exports(is.exports.begin(), is.exports.end());
+    for (const auto& name : without(old_exports, new_exports)) {
+      add({.kind = Kind::export_removed, .subject = name, .message = "no longer exports " + name});
+    }
+    for (const auto& name : without(new_exports, old_exports)) {
+      add({.kind = Kind::export_added, .subject = name, .message = "now exports " + name});
+    }
+    add_size(size_of(packages_.before, before_), size_of(packages_.after, after_), {});
+  }
+
+  const Difference& packages_;
+  const std::string& name_;
+  const Module& before_;
+  const Module& after_;
+  Changes& changes_;
+  /// Each old target, with a new one that takes its place.
+  std::set<std::pair<Target, Target>> successors_;
+  std::map<std::tuple<Kind, std::string, std::string, std::string, std::string>, std::size_t>
+      positions_;
+};
+
+void compare_settings(const package::Manifest& before, const package::Manifest& after,
+                      Changes& changes) {
+  if (before.toolkit != after.toolkit) {
+    changes.push_back(
+        {.kind = Kind::toolkit,
+         .before = before.toolkit,
+         .after = after.toolkit,
+         .message = from_to("toolkit", before.toolkit.value_or("-"), after.toolkit.value_or("-"))});
+  }
+  // A feature that a package does not name is off.
+  auto features = before.features;
+  features.insert(after.features.begin(), after.features.end());
+  for (const auto& entry : features) {
+    const auto& name = entry.first;
+    const bool was = before.features.contains(name) && before.features.at(name);
+    const bool is = after.features.contains(name) && after.features.at(name);
+    if (was != is) {
+      changes.push_back({.kind = Kind::feature,
+                         .subject = name,
+                         .before = was,
+                         .after = is,
+                         .message = fmt::format("feature {} is now {}", name, is ? "on" : "off")});
+    }
+  }
+}
+
+} // namespace
+
+std::string_view kind_name(Change::Kind kind) {
+  constexpr std::array<std::string_view, 18> names{
+      "module_removed",    "module_kind",     "kernel_removed",
+      "parameters",        "coverage_lost",   "export_removed",
+      "machine_code_lost", "min_driver",      "module_added",
+      "kernel_added",      "coverage_gained", "export_added",
+      "target_removed",    "target_added",    "feature",
+      "toolkit",           "resource",        "size"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+Difference::Difference(const package::Manifest& before, const package::Manifest& after)
+    : before(before), after(after) {
+  Gpus gpus = gpus_to_consider(before);
+  gpus.merge(gpus_to_consider(after));
+  for (const auto& [name, module] : before.modules) {
+    if (after.modules.contains(name)) {
+      ModuleComparison(*this, name, changes).run(gpus);
+    } else {
+      changes.push_back({.kind = Kind::module_removed,
+                         .module = name,
+                         .targets = targets_of(module),
+                         .message = "module removed"});
+    }
+  }
+  for (const auto& [name, module] : after.modules) {
+    if (!before.modules.contains(name)) {
+      changes.push_back({.kind = Kind::module_added,
+                         .module = name,
+                         .targets = targets_of(module),
+                         .message = "module added"});
+    }
+  }
+  compare_settings(before, after, changes);
+  std::stable_sort(changes.begin(), changes.end(),
+                   [](const Change& a, const Change& b) { return a.kind < b.kind; });
+}
+
+std::size_t Difference::breaking_count() const {
+  return std::count_if(changes.begin(), changes.end(),
+                       [](const Change& change) { return change.is_breaking(); });
+}
+
+} // namespace cupack::report
