@@ -36,7 +36,6 @@ void find_functions(void* library, Api& table) {
   need("cuDriverGetVersion", table.driver_version);
   need("cuGetErrorName", table.error_name);
   need("cuDeviceGetCount", table.device_count);
-  need("cuDeviceGet", table.device_get);
   need("cuDeviceGetName", table.device_name);
   need("cuDeviceGetAttribute", table.device_attribute);
   need("cuDeviceTotalMem_v2", table.device_memory);
@@ -117,10 +116,13 @@ const Api& api() {
 
 std::string describe(Result result) { return describe_with(api(), result); }
 
+std::string remedy_for(Result result) {
+  return result == Result::out_of_memory ? "free some GPU memory and try again" : "";
+}
+
 void check(Result result, std::string_view action) {
   if (result != Result::success) {
-    throw Error(result, fmt::format("cannot {}: {}", action, describe(result)),
-                result == Result::out_of_memory ? "free some GPU memory and try again" : "");
+    throw Error(result, fmt::format("cannot {}: {}", action, describe(result)), remedy_for(result));
   }
 }
 

@@ -15,7 +15,8 @@ struct CUmod_st;
 struct CUstream_st;
 
 // The part of the CUDA driver API that cupack uses. It is declared here and looked up at run time,
-// so that building needs no toolkit and starting needs no driver.
+// so that building needs no toolkit and starting needs no driver. A CUdevice is the device's
+// number, here as in the runtime API.
 namespace cupack::driver {
 
 /// CUresult. Only the values that cupack tells apart have a name.
@@ -44,7 +45,6 @@ enum class Attribute : int { capability_major = 75, capability_minor = 76 };
 /// CUjit_option.
 enum class JitOption : int {
   max_registers = 0,
-  wall_time = 2,
   info_log = 3,
   info_log_size = 4,
   error_log = 5,
@@ -62,7 +62,6 @@ struct Api {
   Result (*driver_version)(int* version);
   Result (*error_name)(Result result, const char** name);
   Result (*device_count)(int* count);
-  Result (*device_get)(int* device, int index);
   Result (*device_name)(char* name, int size, int device);
   Result (*device_attribute)(int* value, Attribute attribute, int device);
   Result (*device_memory)(std::size_t* bytes, int device);
@@ -121,6 +120,8 @@ const Api& api();
 
 /// "CUDA_ERROR_NO_BINARY_FOR_GPU (209)".
 std::string describe(Result result);
+/// Empty unless there is one that holds whatever the call was.
+std::string remedy_for(Result result);
 /// Throws an Error reading "cannot <action>: ..." unless the call worked.
 void check(Result result, std::string_view action);
 

@@ -9,6 +9,8 @@
 namespace cupack::driver {
 namespace {
 
+constexpr std::string_view examining = "examine the GPU";
+
 int gpu_count() {
   int count = 0;
   const Result result = api().device_count(&count);
@@ -20,9 +22,20 @@ int gpu_count() {
   return count;
 }
 
+Gpu query_gpu(int index) {
+  Gpu gpu{.index = index, .capability = capability_of(index)};
+  std::array<char, 256> name{};
+  check(api().device_name(name.data(), name.size() - 1, index), examining);
+  gpu.name = name.data();
+  std::size_t memory = 0;
+  check(api().device_memory(&memory, index), examining);
+  gpu.memory_bytes = memory;
+  return gpu;
+}
+
 } // namespace
 
-Gpu query_gpu(int index) {
+target::Capability capability_of(int index) {
   const int count = gpu_count();
   if (count == 0) {
     throw Error(Result::no_device, "the driver finds no GPU",
@@ -34,20 +47,10 @@ Gpu query_gpu(int index) {
                             base::count_of(count, "GPU")),
                 "devices are numbered from 0; check CUDA_VISIBLE_DEVICES");
   }
-  const Api& cuda = api();
-  constexpr std::string_view action = "examine the GPU";
-  int device = 0;
-  check(cuda.device_get(&device, index), action);
-  Gpu gpu{.index = index};
-  std::array<char, 256> name{};
-  check(cuda.device_name(name.data(), name.size() - 1, device), action);
-  gpu.name = name.data();
-  check(cuda.device_attribute(&gpu.capability.major, Attribute::capability_major, device), action);
-  check(cuda.device_attribute(&gpu.capability.minor, Attribute::capability_minor, device), action);
-  std::size_t memory = 0;
-  check(cuda.device_memory(&memory, device), action);
-  gpu.memory_bytes = memory;
-  return gpu;
+  target::Capability capability;
+  check(api().device_attribute(&capability.major, Attribute::capability_major, index), examining);
+  check(api().device_attribute(&capability.minor, Attribute::capability_minor, index), examining);
+  return capability;
 }
 
 Devices query_devices() {

@@ -22,7 +22,7 @@ struct Devices {
 
 /// Asks libcuda.so.1, or throws a base::Error that says why it cannot.
 Devices query_devices();
-/// One of them; an index that does not exist is an Error.
-Gpu query_gpu(int index);
+/// An index that does not exist is an Error.
+target::Capability capability_of(int index);
 
 } // namespace cupack::driver

@@ -1,6 +1,6 @@
 layers += {
   'driver': {
-    'sources': files('api.cpp', 'devices.cpp'),
+    'sources': files('api.cpp', 'context.cpp', 'devices.cpp', 'jit.cpp'),
     'libraries': ['dl'],
   },
 }

@@ -1,1 +1,7 @@
 subdir('stand_in')
+
+executable(
+  'calls',
+  'calls.cpp',
+  dependencies: [libcupack_shared_dep, dependency('dl'), dependency('threads')],
+)

@@ -1,7 +1,7 @@
-#include "cli/command.hpp"
+#include "cli/loading/commands.hpp"
 
 namespace cupack::cli {
 
-std::vector<Command> loading_commands() { return {}; }
+std::vector<Command> loading_commands() { return {embed_command(), check_command()}; }
 
 } // namespace cupack::cli

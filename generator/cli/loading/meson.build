@@ -1,1 +1,1 @@
-cli_sources += files('commands.cpp')
+cli_sources += files('check.cpp', 'commands.cpp', 'embed.cpp', 'fleet.cpp')

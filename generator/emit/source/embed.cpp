@@ -197,8 +197,8 @@ Embedded write_embedded(const base::Path& tree, const package::Manifest& manifes
   const auto source = named(manifest, source_text(manifest, contents));
   base::write_if_changed(folder / source.h_name, source.h_text);
   base::write_file(folder / source.c_name, source.c_text);
-  return {
-      {folder / source.c_name, folder / source.h_name, data_path}, contents.images, contents.bytes};
+  return {folder / source.c_name, folder / source.h_name, data_path, contents.images,
+          contents.bytes};
 }
 
 } // namespace cupack::emit

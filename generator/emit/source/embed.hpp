@@ -19,7 +19,9 @@ struct EmbedSource {
 EmbedSource embed_source(const base::Path& tree, const package::Manifest& manifest);
 
 struct Embedded {
-  std::vector<base::Path> files; ///< The source, the header and the data.
+  base::Path source;
+  base::Path header;
+  base::Path data;
   std::size_t images = 0;
   std::uint64_t bytes = 0;
 };

@@ -24,6 +24,10 @@ struct CUkern_st;
 struct CUlib_st;
 struct CUstream_st;
 
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
 /* ---- Errors ---- */
 
 /* Later releases may add values, and will never change one. */
@@ -185,6 +189,10 @@ double cupack_linked_milliseconds(const cupack_linked* linked);
 const char* cupack_linked_log(const cupack_linked* linked);
 int cupack_linked_from_cache(const cupack_linked* linked);
 void cupack_linked_free(cupack_linked* linked);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,108 @@
+#include "emit/source/embed.hpp"
+#include "archive/open.hpp"
+#include "base/format.hpp"
+#include "cli/console.hpp"
+#include "cli/loading/commands.hpp"
+#include "cli/shipping/trust_options.hpp"
+#include "target/grammar.hpp"
+
+namespace cupack::cli {
+namespace {
+
+target::Targets present_targets(const archive::OpenPackage& package) {
+  auto targets = package.manifest().targets();
+  std::erase_if(targets,
+                [&](const auto& target) { return !package.parts.contains(target.name()); });
+  return targets;
+}
+
+/// Module by module, so that "90" brings in sm_90a for a module that has nothing else.
+target::Targets covering(const package::Manifest& manifest, const target::Targets& present,
+                         const target::Target& wanted) {
+  target::Targets chosen;
+  for (const auto& entry : manifest.modules) {
+    target::Targets own;
+    for (const auto& image : entry.second.images) {
+      if (present.contains(image.target)) {
+        own.insert(image.target);
+      }
+    }
+    if (const auto best = target::cover(own, wanted)) {
+      chosen.insert(*best);
+    }
+  }
+  if (chosen.empty()) {
+    throw base::failure(fmt::format("{} has no image that serves {}; it has {}",
+                                    base::quote(manifest.name), wanted.name(),
+                                    target::list(present)),
+                        "leave it out of --targets, or build the package for it");
+  }
+  return chosen;
+}
+
+int run(const Arguments& arguments, Console& console) {
+  const auto wanted = arguments.has("--targets")
+                          ? target::parse_targets(base::join(arguments.values("--targets"), ","))
+                          : target::Targets();
+  const auto package = archive::open_package(arguments.path("PACKAGE"), optional_trust(arguments));
+  const auto& manifest = package.manifest();
+  const auto present = present_targets(package);
+  if (present.empty() && !manifest.targets().empty()) {
+    throw base::failure(fmt::format("this copy of {} has none of its images", manifest.stem()),
+                        "give a tree or an archive that has the targets' parts");
+  }
+  auto targets = wanted.empty() ? present : target::Targets();
+  for (const auto& target : wanted) {
+    targets.merge(covering(manifest, present, target));
+  }
+  if (manifest.host) {
+    console.note("host libraries are not embedded: link the program with them");
+  }
+  const auto embedded =
+      emit::write_embedded(package.root, manifest, targets, arguments.path("--output"));
+  if (arguments.has("--json")) {
+    console.print_json(base::Json::object({{"source", embedded.source.string()},
+                                           {"header", embedded.header.string()},
+                                           {"data", embedded.data.string()},
+                                           {"targets", target::names(targets)},
+                                           {"images", embedded.images},
+                                           {"size", embedded.bytes}}));
+    return 0;
+  }
+  console.print(fmt::format("{}\n{}\n{}", embedded.source.string(), embedded.header.string(),
+                            embedded.data.string()));
+  console.tell(fmt::format("embedded {} of {}, {}", base::count_of(embedded.images, "image"),
+                           manifest.stem(), base::human_size(embedded.bytes)));
+  return 0;
+}
+
+} // namespace
+
+Command embed_command() {
+  return {.name = "embed",
+          .summary = "Write C source that carries a package inside a program",
+          .description = "Writes NAME_embed.c, NAME_embed.h and the data that the source includes. "
+                         "Compile the source into the program, and give NAME_embedded to "
+                         "cupack_open_embedded. The signature is embedded too.",
+          .options = {{.name = "PACKAGE",
+                       .help = "A package tree or archive",
+                       .takes = Takes::path,
+                       .required = true},
+                      {.name = "--output",
+                       .value = "DIR",
+                       .help = "The folder to write into",
+                       .takes = Takes::folder,
+                       .letter = 'o',
+                       .required = true},
+                      {.name = "--targets",
+                       .value = "LIST",
+                       .help = "Embed only the images that these targets need",
+                       .takes = Takes::text,
+                       .repeatable = true},
+                      pubkey_option(),
+                      allow_unsigned_option(),
+                      json_option()},
+          .run = run};
+}
+
+} // namespace cupack::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "package/manifest.hpp"
+
+#include <memory>
+
+namespace cupack::loader {
+
+/// Device code as the driver needs it: aligned, and if it is text, followed by a NUL.
+class Bytes {
+public:
+  explicit Bytes(std::string owned) : owned_(std::move(owned)) {}
+  /// Copies only what is not fit as it lies.
+  static Bytes borrow(std::string_view memory);
+
+  std::string_view view() const { return borrowed_.empty() ? owned_ : borrowed_; }
+
+private:
+  std::string owned_;
+  std::string_view borrowed_;
+};
+
+/// Where an open package's files are.
+class Storage {
+public:
+  virtual ~Storage() = default;
+
+  virtual bool has(const std::string& path) const = 0;
+  /// A listed file, checked against the manifest after it has been read for the last time.
+  virtual Bytes read(const package::Manifest& manifest, const std::string& path) const = 0;
+};
+
+using MemoryFiles = std::map<std::string, std::string_view>;
+
+std::unique_ptr<Storage> tree_storage(const base::Path& root);
+std::unique_ptr<Storage> memory_storage(MemoryFiles files);
+
+} // namespace cupack::loader
