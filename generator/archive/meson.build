@@ -3,7 +3,10 @@ layers += {
     'sources': files(
       'index.cpp',
       'open.cpp',
+      'pack.cpp',
       'reader.cpp',
+      'sbom.cpp',
+      'secret_key.cpp',
       'source.cpp',
       'tar.cpp',
       'zstd.cpp',

@@ -43,6 +43,24 @@ auto naming(const Path& path, const Work& work) {
   }
 }
 
+/// A signature says nothing of a file's name, so an old release could be served under a new one's.
+void check_file_name(const Path& file, const package::Manifest& manifest) {
+  const std::string name = file.filename();
+  const auto has_digit_at = [&](std::size_t i) {
+    return i < name.size() && base::is_digit(name[i]);
+  };
+  if (!name.starts_with(manifest.name + '-') || !has_digit_at(manifest.name.size() + 1)) {
+    return;
+  }
+  const std::string expected = manifest.name + '-' + manifest.version;
+  if (!name.starts_with(expected) || has_digit_at(expected.size()) ||
+      (name[expected.size()] == '.' && has_digit_at(expected.size() + 1))) {
+    throw base::untrusted(
+        fmt::format("it is named as another version, but holds {}", manifest.stem()),
+        "get the right archive, or rename this one");
+  }
+}
+
 } // namespace
 
 Source Source::open(const Path& path, const package::Trust& trust, package::Detail detail) {
@@ -77,6 +95,7 @@ Source Source::open(const Path& path, const package::Trust& trust, package::Deta
   const Path& first = source.pieces_.front().path;
   naming(first, [&] {
     source.head_ = Reader(first).authenticate(trust, detail);
+    check_file_name(first, source.manifest());
     if (index) {
       index->check_describes(source.head_);
     }

@@ -59,8 +59,8 @@ void check_places(const Manifest& manifest) {
         !(libdir && is_library(path, *libdir))) {
       throw misplaced(path, "which is outside the package's own places");
     }
-    if (has_long_component(path)) {
-      throw misplaced(path, "whose name is too long");
+    if (has_long_component(path) || base::contains(path, scratch_mark)) {
+      throw misplaced(path, "whose name is too long or reserved");
     }
     check_not_a_folder(manifest, path);
   }

@@ -4,6 +4,9 @@
 
 namespace cupack::package {
 
+/// Marks the path of a file that cupack is still writing. No package may list one.
+constexpr std::string_view scratch_mark = "/.cupack-";
+
 /// A folder whose name begins with "lib", or one below it: "lib64", "lib/x86_64-linux-gnu".
 bool is_valid_libdir(std::string_view libdir);
 

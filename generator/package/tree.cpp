@@ -6,6 +6,7 @@
 #include "base/parallel.hpp"
 #include "package/layout.hpp"
 #include "package/limits.hpp"
+#include "package/places.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -202,7 +203,8 @@ void check_nothing_unlisted(const Path& root, const Manifest& manifest) {
     std::error_code ignored;
     // A link to nothing is how an unfinished install shows a file that only the other version has.
     if (!entry.is_directory(ignored) && entry.exists(ignored) && !manifest.files.contains(path) &&
-        path != manifest_path(manifest.name) && path != signature_path(manifest.name)) {
+        !base::contains(path, scratch_mark) && path != manifest_path(manifest.name) &&
+        path != signature_path(manifest.name)) {
       throw base::untrusted(fmt::format("{} is not listed in the manifest", base::quote(path)),
                             "remove it, or get the package again");
     }

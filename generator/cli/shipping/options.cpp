@@ -1,0 +1,88 @@
+#include "cli/shipping/options.hpp"
+
+#include "base/environment.hpp"
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "target/grammar.hpp"
+
+namespace cupack::cli {
+
+Option packages_option() {
+  return {.name = "PACKAGE",
+          .help = "A tree, an archive, or an index with its archives beside it",
+          .takes = Takes::path,
+          .required = true,
+          .repeatable = true};
+}
+
+Option expect_option() {
+  return {.name = "--expect",
+          .value = "NAME[=VERSION]",
+          .help = "Refuse any package but this one",
+          .takes = Takes::text};
+}
+
+std::vector<base::Path> package_paths(const Arguments& arguments) {
+  const auto& values = arguments.values("PACKAGE");
+  return {values.begin(), values.end()};
+}
+
+std::vector<archive::Source> expected_sources(const Arguments& arguments,
+                                              const package::Trust& trust) {
+  package::Expected expected;
+  if (const auto value = arguments.value("--expect")) {
+    const auto equals = value->find('=');
+    expected.name = value->substr(0, equals);
+    if (equals != std::string::npos) {
+      expected.version = value->substr(equals + 1);
+    }
+  }
+  auto sources = archive::open_sources(package_paths(arguments), trust);
+  for (const auto& source : sources) {
+    package::check_identity(source.manifest(), expected);
+  }
+  return sources;
+}
+
+archive::Source only_source(std::vector<archive::Source> sources) {
+  if (sources.size() > 1) {
+    throw base::usage_error(fmt::format("{} and {} are different packages",
+                                        sources[0].manifest().name, sources[1].manifest().name),
+                            "run the command once for each");
+  }
+  return std::move(sources.at(0));
+}
+
+Option wanted_targets_option(std::string help) {
+  return {.name = "--targets", .value = "LIST", .help = std::move(help), .takes = Takes::text};
+}
+
+std::optional<target::Targets> wanted_targets(const Arguments& arguments) {
+  const auto list = arguments.value("--targets");
+  return list ? std::optional(target::parse_targets(*list)) : std::nullopt;
+}
+
+Option prefix_option() {
+  return {.name = "--prefix",
+          .value = "DIR",
+          .help = "The install prefix; DESTDIR, if set, goes in front of it",
+          .takes = Takes::folder,
+          .required = true};
+}
+
+base::Path destination(const Arguments& arguments) {
+  const base::Path prefix = base::absolute_path(arguments.path("--prefix"));
+  const auto stage = base::variable("DESTDIR");
+  return stage ? base::absolute_path(*stage / prefix.relative_path()) : prefix;
+}
+
+Option foreign_host_option() {
+  return {.name = "--allow-foreign-host",
+          .help = "Install host libraries that this machine cannot use"};
+}
+
+bool allows_foreign_host(const Arguments& arguments) {
+  return arguments.has("--allow-foreign-host") || base::variable("DESTDIR").has_value();
+}
+
+} // namespace cupack::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "archive/source.hpp"
+#include "cli/command.hpp"
+
+// Options that several of the shipping commands take.
+namespace cupack::cli {
+
+/// PACKAGE...
+Option packages_option();
+Option expect_option();
+/// Opens PACKAGE..., and holds each to --expect.
+std::vector<archive::Source> expected_sources(const Arguments& arguments,
+                                              const package::Trust& trust);
+/// Opens PACKAGE..., which must all be parts of one package.
+archive::Source only_source(std::vector<archive::Source> sources);
+std::vector<base::Path> package_paths(const Arguments& arguments);
+
+Option wanted_targets_option(std::string help);
+std::optional<target::Targets> wanted_targets(const Arguments& arguments);
+
+Option prefix_option();
+/// --prefix, below DESTDIR if that is set.
+base::Path destination(const Arguments& arguments);
+
+Option foreign_host_option();
+/// Under DESTDIR the files are on their way to another machine.
+bool allows_foreign_host(const Arguments& arguments);
+
+} // namespace cupack::cli
