@@ -1,8 +1,13 @@
 layers += {
   'remote': {
     'sources': files(
-
+      'connection.cpp',
+      'credentials.cpp',
+      'http.cpp',
+      'libcurl.cpp',
+      'message.cpp',
+      'url.cpp',
     ),
-    'libraries': ['libcurl'],
+    'libraries': ['dl', 'libcurl'],
   },
 }

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace cupack::remote {
+
+/// "https" for "HTTPS://host/path"; nothing for a plain path.
+std::optional<std::string> scheme_of(std::string_view location);
+/// The URL without user, password and query: the only form that is shown or stored.
+std::string without_secrets(std::string_view url);
+/// Percent-encodes all but letters, digits and "-._~".
+std::string escape(std::string_view text);
+
+/// Whom a request goes to. Credentials never pass from one origin to another.
+struct Origin {
+  bool secure = false;
+  std::string host{}; ///< In lower case, with ":port" unless that is the scheme's own.
+
+  /// A usage Error unless it is an HTTP or HTTPS URL. Loads libcurl, whose reading counts.
+  static Origin of(const std::string& url);
+
+  bool is_loopback() const;
+  bool operator==(const Origin&) const = default;
+};
+
+/// Where a Location header leads from `url`.
+std::string resolve(const std::string& url, const std::string& location);
+
+} // namespace cupack::remote
