@@ -1,0 +1,89 @@
+// Text, JSON and hashes: the parts of base that need no operating system.
+#include "base/hash.hpp"
+#include "base/json.hpp"
+#include "support/errors.hpp"
+
+namespace cupack::base {
+namespace {
+
+using namespace std::string_view_literals;
+using test::refuses;
+
+TEST(Text, SplitDropsEmptyPiecesAndLinesKeepsThem) {
+  EXPECT_EQ(split(",a; b,,", ",; "), (std::vector{"a"sv, "b"sv}));
+  EXPECT_EQ(lines("a\r\n\nb"), (std::vector{"a"sv, ""sv, "b"sv}));
+  EXPECT_EQ(replace_all("aaa", "a", "aa"), "aaaaaa");
+}
+
+TEST(Text, NumbersAreDigitsAndNothingElse) {
+  EXPECT_EQ(parse_unsigned("18446744073709551615"), UINT64_MAX);
+  for (const char* text : {"", "-1", "+1", " 1", "1 ", "1.0", "0x1", "18446744073709551616"}) {
+    EXPECT_FALSE(parse_unsigned(text)) << text;
+  }
+  EXPECT_EQ(from_hex("00fF"), "\0\xff"sv);
+  for (const char* text : {"0", "0g", "-1", " 1"}) {
+    EXPECT_FALSE(from_hex(text)) << text;
+  }
+}
+
+TEST(Text, WordsForMessages) {
+  EXPECT_EQ(quote("a\x1b[2J\n"), "'a\\x1b[2J\\x0a'");
+  EXPECT_EQ(c_identifier("3d-conv.v2"), "_3d_conv_v2");
+  EXPECT_EQ(human_size(999), "999 B");
+  EXPECT_EQ(human_size(999'999), "1.0 MB");
+  EXPECT_EQ(human_size(UINT64_MAX), "18.4 EB");
+  EXPECT_EQ(did_you_mean("Sorces", {"flags", "sources"}), "did you mean 'sources'?");
+  EXPECT_EQ(did_you_mean("banana", {"flags", "sources"}), "");
+}
+
+TEST(Text, DecodesWhatEditorsSave) {
+  const std::string text = "a\xc3\xa9\xf0\x9f\x98\x80";
+  EXPECT_EQ(decode_text("\xef\xbb\xbf" + text), text);
+  EXPECT_EQ(decode_text("\xff\xfe\x61\0\xe9\0\x3d\xd8\0\xde"sv), text);
+  EXPECT_EQ(decode_text("\xfe\xff\0\x61\0\xe9\xd8\x3d\xde\0"sv), text);
+}
+
+TEST(Json, EqualValuesPrintAsEqualBytes) {
+  const auto value = Json::parse(R"({"b": [1, -2.5, null], "a": {"é": true}})");
+  EXPECT_EQ(value.dump(), "{\n  \"a\": {\"é\": true},\n  \"b\": [1, -2.5, null]\n}\n");
+  EXPECT_TRUE(Json::parse(value.dump()) == value);
+}
+
+TEST(Json, AnyBytesBecomeValidJson) {
+  const auto again = [](std::string_view text) { return Json::parse(Json(text).dump()).string(); };
+  EXPECT_EQ(again("\"\\\n\0\x1f\xf0\x9f\x98\x80"sv), "\"\\\n\0\x1f\xf0\x9f\x98\x80"sv);
+  for (const char* broken : {"\xff", "\xc0\x80", "\xed\xa0\x80", "\xe2\x82", "\xf4\x90\x80\x80"}) {
+    EXPECT_TRUE(again(broken).starts_with("\xef\xbf\xbd"));
+  }
+}
+
+TEST(Json, RefusesWhatReadersWouldDisagreeOn) {
+  const auto refused = [](const std::string& text, std::string_view words) {
+    return refuses([&] { Json::parse(text).at("n").natural(); }, ErrorKind::failed, words);
+  };
+  EXPECT_TRUE(refused(R"({"n": 1, "m": 0, "\u006e": 2})", "'n' appears twice"));
+  EXPECT_TRUE(refused(std::string(100, '[') + std::string(100, ']'), "not valid JSON"));
+  EXPECT_TRUE(refused(R"({"n": 1} {})", "not valid JSON"));
+  EXPECT_TRUE(refused("", "not valid JSON"));
+  EXPECT_TRUE(refused("{}", "'n' is missing"));
+  EXPECT_TRUE(refused(R"({"n": -1})", "not negative"));
+  EXPECT_TRUE(refused(R"({"n": 18446744073709551615})", "whole number"));
+}
+
+TEST(Json, SkipsAKeyAtAnyDepth) {
+  const auto value = Json::parse(R"({"a": {"big": [1], "small": 2}})", "big");
+  EXPECT_EQ(value.at("a").find("big"), nullptr);
+  EXPECT_EQ(value.at("a").at("small").integer(), 2);
+}
+
+TEST(Hash, MatchesTheStandardAndKeepsFieldsApart) {
+  const auto digest = Sha256::of("abc");
+  EXPECT_EQ(digest.hex(), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  EXPECT_TRUE(Sha256::parse(digest.hex()) == digest);
+  EXPECT_FALSE(Sha256::parse("ba78"));
+  EXPECT_NE(Sha256Hasher().fields({"ab", "c"}).finish().hex(),
+            Sha256Hasher().fields({"a", "bc"}).finish().hex());
+}
+
+} // namespace
+} // namespace cupack::base

@@ -1,0 +1,1 @@
+unit_tests += {'base': files('data_test.cpp', 'system_test.cpp')}

@@ -1,0 +1,1 @@
+unit_tests += {'target': files('compatibility_test.cpp', 'grammar_test.cpp')}
