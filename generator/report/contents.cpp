@@ -96,4 +96,15 @@ std::string figure_text(const std::optional<std::uint64_t>& figure) {
   return figure ? std::to_string(*figure) : "-";
 }
 
+std::string clipped(std::string_view text) {
+  std::size_t size = 300;
+  if (text.size() <= size) {
+    return base::printable(text);
+  }
+  while (size > 0 && (text[size] & 0xC0) == 0x80) {
+    --size; // Not within a UTF-8 character.
+  }
+  return base::printable(text.substr(0, size)) + "...";
+}
+
 } // namespace cupack::report

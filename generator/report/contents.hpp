@@ -54,4 +54,7 @@ constexpr std::array<Resource, 7> resources{{
 /// The number, or "-".
 std::string figure_text(const std::optional<std::uint64_t>& figure);
 
+/// Printable, and cut to a few lines: a template's name can fill a screen.
+std::string clipped(std::string_view text);
+
 } // namespace cupack::report

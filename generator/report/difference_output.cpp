@@ -68,18 +68,6 @@ std::string kernel_of(const Change& change) {
   return change.kernel != nullptr ? display_name(*change.kernel) : "";
 }
 
-/// Printable, and of a length that a table cell can take.
-std::string clipped(std::string_view text) {
-  std::size_t size = 300;
-  if (text.size() <= size) {
-    return base::printable(text);
-  }
-  while (size > 0 && (text[size] & 0xC0) == 0x80) {
-    --size; // Not within a UTF-8 character.
-  }
-  return base::printable(text.substr(0, size)) + "...";
-}
-
 /// In a code span nothing is markup, a link or a mention. A table still sees '|'.
 std::string code(std::string_view text) {
   const auto safe = base::replace_all(base::replace_all(clipped(text), "`", "'"), "\\|", "\\ |");

@@ -13,15 +13,16 @@ using Findings = std::vector<Finding>;
 using Kernels = std::vector<const target::Kernel*>;
 using Kind = Finding::Kind;
 
-/// "'a', 'b', 'c' and 4 more".
+/// "'a', 'b', 'c' and 4 more": about a line's worth.
 std::string some_of(const base::Strings& names) {
-  constexpr std::size_t shown = 3;
-  base::Strings quoted;
-  for (std::size_t i = 0; i < std::min(shown, names.size()); ++i) {
-    quoted.push_back(base::quote(names[i]));
+  constexpr std::size_t room = 80;
+  std::string list;
+  std::size_t shown = 0;
+  while (shown < names.size() && (shown == 0 || list.size() + names[shown].size() <= room)) {
+    list += (shown == 0 ? "" : ", ") + base::quote(clipped(names[shown]));
+    ++shown;
   }
-  const auto list = base::join(quoted, ", ");
-  return names.size() > shown ? fmt::format("{} and {} more", list, names.size() - shown) : list;
+  return shown < names.size() ? fmt::format("{} and {} more", list, names.size() - shown) : list;
 }
 
 /// A finding that reads "<claim>: <some of the kernels>".

@@ -51,19 +51,21 @@ input { width: 20rem; max-width: 100%; }
 #kernels .scroll { width: auto; max-height: 80vh; }
 #kernels table { width: 100%; }
 #kernels tr > :is(:nth-child(-n+3), :last-child) { text-align: left; }
-#kernels td:is(:first-child, :last-child) {
-  max-width: 14rem; overflow: hidden; text-overflow: ellipsis;
-  font-family: ui-monospace, monospace; cursor: pointer;
+#kernels th { white-space: normal; vertical-align: bottom; }
+#kernels td:first-child { width: 100%; min-width: 18rem; }
+#kernels td:last-child { min-width: 10rem; }
+.long {
+  display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; overflow: hidden;
+  font: 12px/1.4 ui-monospace, monospace; white-space: normal; overflow-wrap: anywhere; cursor: pointer;
 }
-#kernels td:first-child { width: 100%; min-width: 16rem; max-width: 0; }
-#kernels .open td:is(:first-child, :last-child) { white-space: normal; overflow-wrap: anywhere; }
-th button { padding: 0; border: 0; font: inherit; color: inherit; background: none; cursor: pointer; }
+.open .long { display: block; }
+th button { padding: 0; border: 0; font: inherit; text-align: inherit; color: inherit; background: none; cursor: pointer; }
 th[aria-sort=ascending] button::after { content: " \2191"; }
 th[aria-sort=descending] button::after { content: " \2193"; }
 )css";
 
-// Sorting and filtering work on all rows, but only a page of them is laid out: a browser takes
-// many seconds over a table of 30,000.
+// Sorting and filtering work on all rows, but only a page of them is laid out, so that the cost of
+// layout does not grow with the package.
 constexpr std::string_view page_script = R"js(
 "use strict";
 const pageSize = 200;
@@ -89,6 +91,11 @@ function showMore() {
       const cell = line.insertCell();
       cell.textContent = value ?? "\u2013";
       cell.classList.toggle("none", value === null);
+    }
+    for (const cell of [line.firstChild, line.lastChild]) {
+      const box = Object.assign(document.createElement("div"), { className: "long" });
+      box.append(...cell.childNodes);
+      cell.append(box);
     }
     line.cells[0].title = symbol;
     line.cells[spillColumn].classList.toggle("spills", cells[spillColumn] > 0);
