@@ -19,31 +19,47 @@ endforeach
 generator_include = include_directories('.')
 version_args = ['-DCUPACK_VERSION="@0@"'.format(meson.project_version())]
 
-# A cross build makes everything twice: the program that builds kernels must run on this machine.
-machines = meson.is_cross_build() and meson.is_subproject() ? [true, false] : [false]
-foreach native : machines
-  suffix = native ? '-native' : ''
-  outside = {
-    'CLI11': dependency('CLI11', version: '>=2.1', native: native, include_type: 'system'),
-    'dl': dependency('dl', native: native),
-    'fmt': dependency('fmt', version: '>=8', native: native, include_type: 'system'),
-    'libarchive': dependency('libarchive', version: '>=3.6', native: native),
-    'libcrypto': dependency('libcrypto', version: '>=3', native: native),
-    'libcurl': dependency('libcurl', version: '>=7.81', native: native),
-    'liblz4': dependency('liblz4', version: '>=1.9', native: native),
-    'libxxhash': dependency('libxxhash', version: '>=0.8', native: native),
-    'libzstd': dependency('libzstd', version: '>=1.4', native: native),
-    'simdjson': dependency('simdjson', native: native, include_type: 'system'),
-    'threads': dependency('threads', native: native),
-    'tomlplusplus': dependency('tomlplusplus', version: '>=3.3', native: native, include_type: 'system'),
-  }
-  fmt_headers = outside['fmt'].partial_dependency(compile_args: true, includes: true)
+# The oldest version that will do of each outside library, and whether its headers' warnings are
+# not ours to mend.
+requirements = {
+  'CLI11': {'version': '>=2.1', 'include_type': 'system'},
+  'dl': {},
+  'fmt': {'version': '>=8', 'include_type': 'system'},
+  'libarchive': {'version': '>=3.6'},
+  'libcrypto': {'version': '>=3'},
+  'libcurl': {'version': '>=7.81'},
+  'liblz4': {'version': '>=1.9'},
+  'libxxhash': {'version': '>=0.8'},
+  'libzstd': {'version': '>=1.4'},
+  'simdjson': {'include_type': 'system'},
+  'threads': {},
+  'tomlplusplus': {'version': '>=3.3', 'include_type': 'system'},
+}
+libcupack_layers = ['base', 'target', 'driver', 'image', 'package', 'loader']
+# Whatever standard a parent project chooses for itself.
+language = ['cpp_std=c++20']
 
+# A cross build that compiles kernels needs the program on the machine that builds. As a subproject
+# it needs only libcupack on the other, and so fewer libraries there.
+two_machines = meson.is_cross_build() and (meson.is_subproject() or get_option('kernels').enabled())
+foreach native : two_machines ? [true, false] : [false]
+  suffix = native ? '-native' : ''
+  with_program = native or not (two_machines and meson.is_subproject())
+
+  outside = {}
   layer_libraries = {}
   all_layers = []
   foreach name, layer : layers
-    needs = [fmt_headers]
+    if not with_program and name not in libcupack_layers
+      continue
+    endif
+    needs = []
     foreach library : layer['libraries']
+      if library not in outside
+        # Meson builds a wrap for the host machine only.
+        fallback = native ? {'allow_fallback': false} : {}
+        outside += {library: dependency(library, native: native, kwargs: requirements[library] + fallback)}
+      endif
       needs += outside[library]
     endforeach
     if layer['sources'].length() > 0 and name != 'cli'
@@ -53,15 +69,20 @@ foreach native : machines
           layer['sources'],
           include_directories: generator_include,
           cpp_args: version_args,
-          dependencies: needs,
+          dependencies: [outside['fmt'].partial_dependency(compile_args: true, includes: true), needs],
           gnu_symbol_visibility: 'inlineshidden',
+          override_options: language,
           native: native,
           pic: true,
+          build_by_default: false,
         ),
       }
       all_layers += layer_libraries[name]
     endif
   endforeach
+  if not with_program
+    continue
+  endif
 
   layers_dep = declare_dependency(
     link_with: all_layers,
@@ -73,10 +94,11 @@ foreach native : machines
     layers['cli']['sources'],
     cpp_args: version_args,
     dependencies: [layers_dep, outside['CLI11']],
+    override_options: language,
     native: native,
     install: not native and not meson.is_subproject(),
   )
-  if native == machines[0]
+  if native or not two_machines
     cupack_for_build = cupack
   endif
 endforeach
