@@ -18,9 +18,10 @@ const char* describe(Json::Type type) {
 
 template <class Members>
 auto position_of(Members& members, std::string_view key) {
-  return std::lower_bound(
-      members.begin(), members.end(), key,
-      [](const Json::Member& member, std::string_view wanted) { return member.key < wanted; });
+  return std::lower_bound(members.begin(), members.end(), key,
+                          [](const Json::Member& member, std::string_view wanted) {
+                            return member.key.compare(wanted) < 0;
+                          });
 }
 
 } // namespace

@@ -1,7 +1,11 @@
 layers += {
   'recipe': {
     'sources': files(
-
+      'document.cpp',
+      'draft.cpp',
+      'glob.cpp',
+      'modules.cpp',
+      'recipe.cpp',
     ),
     'libraries': ['tomlplusplus'],
   },

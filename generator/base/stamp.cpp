@@ -1,0 +1,54 @@
+#include "base/stamp.hpp"
+
+#include "base/format.hpp"
+#include "base/interrupt.hpp"
+
+#include <ctime>
+#include <sys/stat.h>
+
+namespace cupack::base {
+namespace {
+
+constexpr std::int64_t second_ns = 1'000'000'000;
+
+std::int64_t nanoseconds(const timespec& time) { return time.tv_sec * second_ns + time.tv_nsec; }
+
+} // namespace
+
+Stamp Stamp::of(const char* path) {
+  struct stat status {};
+  if (::stat(path, &status) != 0) {
+    return {};
+  }
+  if (!S_ISREG(status.st_mode)) {
+    return {.kind = Kind::other};
+  }
+  return {Kind::file, status.st_ino, static_cast<std::uint64_t>(status.st_size),
+          nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+}
+
+Stamp Stamp::settled(const Path& path) {
+  const Stamp stamp = of(path);
+  // Some file systems keep whole seconds. A time far ahead is another machine's clock.
+  const std::int64_t tick = stamp.changed_ns % second_ns == 0 ? second_ns : 1;
+  for (;;) {
+    const std::int64_t left = stamp.changed_ns + tick - file_clock_ns();
+    if (left <= 0 || left > tick + second_ns / 10) {
+      return stamp;
+    }
+    sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+std::string Stamp::text() const {
+  return is_file() ? fmt::format("{:x}.{:x}.{:x}.{:x}", inode, size, modified_ns, changed_ns)
+                   : std::string(kind == Kind::absent ? "-" : "+");
+}
+
+std::int64_t file_clock_ns() {
+  timespec now{};
+  ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return nanoseconds(now);
+}
+
+} // namespace cupack::base

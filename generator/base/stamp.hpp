@@ -1,0 +1,33 @@
+#pragma once
+
+#include "base/files.hpp"
+
+namespace cupack::base {
+
+/// What stat says of a path. It includes the inode's change time, which no program can set back,
+/// so an equal stamp means equal contents, provided that the stamp had settled when it was taken.
+struct Stamp {
+  enum class Kind : std::uint8_t { absent, file, other };
+
+  Kind kind = Kind::absent;
+  std::uint64_t inode = 0;
+  std::uint64_t size = 0;
+  std::int64_t modified_ns = 0;
+  std::int64_t changed_ns = 0;
+
+  /// Follows links. Of anything but a regular file, only the kind is kept.
+  static Stamp of(const char* path);
+  static Stamp of(const Path& path) { return of(path.c_str()); }
+  /// Waits out the clock tick in which the file last changed, within which it could change again
+  /// and keep its stamp.
+  static Stamp settled(const Path& path);
+
+  bool is_file() const { return kind == Kind::file; }
+  std::string text() const;
+  bool operator==(const Stamp&) const = default;
+};
+
+/// The clock that file times come from.
+std::int64_t file_clock_ns();
+
+} // namespace cupack::base

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "package/manifest.hpp"
+
+namespace cupack::emit {
+
+/// A .pc file that finds the package from its own place, so that the tree can move.
+std::string pkg_config_file(const package::Manifest& manifest);
+
+/// What the package's libraries need linked after them, each once and in an order that works.
+base::Strings outside_libraries(const package::Manifest& manifest);
+
+} // namespace cupack::emit

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+
+#include <memory>
+
+namespace cupack::recipe {
+
+/// A TOML value that knows where it was written. It keeps toml++ in one file. Asking for the wrong
+/// type is a usage Error with file, line and column.
+class Node {
+public:
+  /// `file` is the name to show in messages.
+  static Node parse(std::string_view text, const std::string& file);
+
+  const std::string& key() const { return key_; }
+  bool is_table() const { return scalar_.type() == base::Json::Type::object; }
+  bool is_list() const { return scalar_.type() == base::Json::Type::array; }
+
+  const std::string& string() const;
+  bool boolean() const;
+  std::uint64_t natural() const;
+  /// A string, number or boolean, as it would be written on a command line.
+  std::string word() const;
+  /// A list's elements; any other value counts as a list of one.
+  std::vector<const Node*> items() const;
+  base::Strings strings() const;
+  base::Json json() const;
+
+  /// A table's entries, sorted by key.
+  const std::vector<Node>& entries() const;
+  const Node* find(std::string_view key) const;
+  const Node& at(std::string_view key) const;
+  /// Refuses any other key, naming the nearest of these.
+  void allow(const base::Strings& keys) const;
+
+  base::Error error(std::string_view message, std::string hint = {}) const;
+  /// "cupack.toml:3:7"
+  std::string place() const;
+
+  /// Calls `work`, giving any Error of its this node's place.
+  template <class Work>
+  auto locate(Work work) const {
+    try {
+      return work();
+    } catch (const base::Error& cause) {
+      throw error(cause.message(), cause.hint());
+    }
+  }
+
+private:
+  friend class NodeBuilder;
+  void expect(bool holds, std::string_view what) const;
+
+  std::shared_ptr<const std::string> file_;
+  std::string key_;
+  std::size_t line_ = 0;
+  std::size_t column_ = 0;
+  base::Json scalar_; ///< An empty array or object for a list or a table.
+  std::vector<Node> children_;
+};
+
+} // namespace cupack::recipe

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+#include <set>
+
+namespace cupack::recipe {
+
+/// Finds files by patterns with '*', '?', '[...]' and '**'. Wildcards pass over hidden names, and
+/// '**' over links to folders, build folders and package trees.
+class Globber {
+public:
+  explicit Globber(base::Path root) : root_(std::move(root)) {}
+
+  /// The matching files, sorted and relative to the root. A name that exists is taken as it is.
+  base::Strings match(const std::string& pattern);
+  /// The folders in which a new file could have changed an answer.
+  const std::set<base::Path>& folders_listed() const { return listed_; }
+
+private:
+  void walk(const base::Path& at, const base::Strings& parts, std::size_t next,
+            std::set<std::string>& found);
+
+  base::Path root_;
+  std::set<base::Path> listed_;
+};
+
+/// The folders of a pattern before its first wildcard.
+base::Path fixed_folder(const std::string& pattern);
+
+} // namespace cupack::recipe

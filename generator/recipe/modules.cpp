@@ -1,0 +1,300 @@
+#include "recipe/modules.hpp"
+
+#include "base/format.hpp"
+#include "package/layout.hpp"
+
+#include <algorithm>
+
+namespace cupack::recipe {
+namespace {
+
+using package::ModuleKind;
+
+base::Strings strings_at(const Node& table, std::string_view key) {
+  const auto* node = table.find(key);
+  return node != nullptr ? node->strings() : base::Strings();
+}
+
+Budget read_budget(const Node& table) {
+  table.allow({"registers", "spill-bytes", "stack-bytes", "shared-bytes", "image-bytes"});
+  const auto limit = [&](std::string_view key) {
+    const auto* node = table.find(key);
+    return node != nullptr ? std::optional(node->natural()) : std::nullopt;
+  };
+  return {limit("registers"), limit("spill-bytes"), limit("stack-bytes"), limit("shared-bytes"),
+          limit("image-bytes")};
+}
+
+Requirement read_when(const Node& node, const std::map<std::string, Feature>& features) {
+  const bool negated = node.string().starts_with('!');
+  Requirement when{node.string().substr(negated ? 1 : 0), !negated};
+  if (!features.contains(when.feature)) {
+    base::Strings known;
+    for (const auto& feature : features) {
+      known.push_back(feature.first);
+    }
+    const auto near = base::did_you_mean(when.feature, known);
+    throw node.error(fmt::format("there is no feature {}", base::quote(when.feature)),
+                     near.empty() ? "declare it under [features]" : near);
+  }
+  return when;
+}
+
+void refuse_keys(const Node& table, const base::Strings& keys, std::string_view why) {
+  for (const auto& key : keys) {
+    if (const auto* node = table.find(key)) {
+      throw node->error(fmt::format("{} {}", base::quote(key), why));
+    }
+  }
+}
+
+std::optional<Prebuilt> read_prebuilt(const Node& table) {
+  Prebuilt prebuilt;
+  if (const auto* path = table.find("prebuilt")) {
+    prebuilt.path = relative_path(*path);
+  }
+  if (const auto* variable = table.find("prebuilt-env")) {
+    prebuilt.variable = variable->string();
+  }
+  if (!prebuilt.path && !prebuilt.variable) {
+    refuse_keys(table, {"sha256"}, "is only for a prebuilt module");
+    return std::nullopt;
+  }
+  refuse_keys(table, with_settings_keys({"sources", "exclude", "matrix", "rdc"}),
+              "has no use in a prebuilt module");
+  if (const auto* digest = table.find("sha256")) {
+    prebuilt.sha256 = base::Sha256::parse(base::trim(digest->string()));
+    if (!prebuilt.sha256) {
+      throw digest->error("'sha256' must be 64 hex digits", "sha256sum prints them");
+    }
+  }
+  return prebuilt;
+}
+
+base::Strings read_links(const Node& list) {
+  const std::map<std::string, std::string> spellings{
+      {"driver", "cuda"}, {"runtime", "cudart"}, {"cublas", "cublas"}, {"cublaslt", "cublasLt"}};
+  base::Strings links;
+  for (const auto* item : list.items()) {
+    if (!package::is_valid_version(item->string())) {
+      throw item->error(fmt::format("{} is not a library's name", base::quote(item->string())),
+                        "write the name that follows -l, such as \"cublas\"");
+    }
+    const auto known = spellings.find(base::lower(item->string()));
+    links.push_back(known != spellings.end() ? known->second : item->string());
+  }
+  return links;
+}
+
+/// Everything but name, sources and matrix.
+Module read_common(const Node& table, const Settings& defaults,
+                   const std::map<std::string, Feature>& features) {
+  Module module{.prebuilt = read_prebuilt(table), .settings = read_settings(table, defaults)};
+  if (const auto* kind = table.find("kind")) {
+    module.kind = package::parse_kind(kind->string());
+    if (!module.kind) {
+      throw kind->error(fmt::format("unknown kind {}", base::quote(kind->string())),
+                        "the kinds are fatbin, ptx, relocatable, static and shared");
+    }
+  } else if (!module.prebuilt) {
+    module.kind = ModuleKind::fatbin;
+  }
+  if (module.kind && !package::is_host_kind(*module.kind)) {
+    refuse_keys(table, {"exports", "links", "rdc", "host-flags"},
+                "is only for a module of kind static or shared");
+  } else if (module.kind) {
+    refuse_keys(table, {"budget"}, "is only for a module of kind fatbin, ptx or relocatable");
+  }
+  for (const auto& entry : table.entries()) {
+    const auto& key = entry.key();
+    if (key == "only") {
+      for (const auto* item : entry.items()) {
+        const auto word = item->word();
+        item->locate([&] { module.only.add(word); });
+      }
+    } else if (key == "when") {
+      module.when = read_when(entry, features);
+    } else if (key == "optional") {
+      module.optional = entry.boolean();
+    } else if (key == "rdc") {
+      module.rdc = entry.boolean();
+    } else if (key == "budget") {
+      module.budget = read_budget(entry);
+    } else if (key == "exports") {
+      module.exports = entry.strings();
+    } else if (key == "links") {
+      module.links = read_links(entry);
+    }
+  }
+  return module;
+}
+
+base::Strings read_sources(const Node& table, ModuleKind kind, Globber& globber) {
+  std::set<std::string> seen;
+  if (const auto* exclude = table.find("exclude")) {
+    for (const auto* pattern : exclude->items()) {
+      const auto files = globber.match(relative_path(*pattern));
+      seen.insert(files.begin(), files.end());
+    }
+  }
+  const bool host = package::is_host_kind(kind);
+  const auto endings =
+      host ? base::Strings{".cu", ".cpp", ".cc", ".cxx", ".c"} : base::Strings{".cu"};
+  base::Strings sources;
+  for (const auto* pattern : table.at("sources").items()) {
+    for (auto& file : matching_files(*pattern, globber)) {
+      if (!seen.insert(file).second) {
+        continue;
+      }
+      if (!base::contains(endings, base::Path(file).extension().string())) {
+        throw pattern->error(fmt::format("{} cannot be a source of a {} module", base::quote(file),
+                                         package::kind_name(kind)),
+                             "its sources end in " + base::join(endings, ", "));
+      }
+      sources.push_back(std::move(file));
+    }
+  }
+  if (sources.empty()) {
+    throw table.at("sources").error("this module has no sources", "see its 'exclude'");
+  }
+  return sources;
+}
+
+std::vector<Module> expand_matrix(const Node& matrix, std::vector<Module> modules) {
+  for (const auto& axis : matrix.entries()) {
+    if (axis.key() != base::c_identifier(axis.key()) || axis.items().empty()) {
+      throw axis.error("a matrix maps a macro's name to a list of values");
+    }
+    std::vector<Module> wider;
+    for (const auto& module : modules) {
+      for (const auto* value : axis.items()) {
+        auto& added = wider.emplace_back(module);
+        added.name += name_from('_' + value->word());
+        added.settings.defines.push_back(axis.key() + '=' + value->word());
+      }
+    }
+    modules = std::move(wider);
+  }
+  return modules;
+}
+
+std::vector<Module> read_table(const Node& table, const Module& common, Globber& globber) {
+  std::vector<Module> modules;
+  const auto add = [&](const std::string& name, base::Strings sources) {
+    auto& module = modules.emplace_back(common);
+    module.name = module.family = name;
+    module.sources = std::move(sources);
+  };
+  const auto* name = table.find("name");
+  const auto sources =
+      common.prebuilt ? base::Strings() : read_sources(table, *common.kind, globber);
+  if (name != nullptr || common.prebuilt || package::is_host_kind(*common.kind)) {
+    add(checked_name(table.at("name").string(), table.at("name")), sources);
+  } else {
+    for (const auto& source : sources) {
+      add(name_from(base::Path(source).stem().string()), {source});
+    }
+  }
+  if (name != nullptr && sources.size() > 1 && common.kind != ModuleKind::fatbin &&
+      !package::is_host_kind(*common.kind)) {
+    throw name->error(fmt::format("a {} module has one source, and {} has {}",
+                                  package::kind_name(*common.kind), base::quote(name->string()),
+                                  sources.size()),
+                      "leave out 'name' to get one module for each file");
+  }
+  const auto* matrix = table.find("matrix");
+  return matrix != nullptr ? expand_matrix(*matrix, std::move(modules)) : modules;
+}
+
+std::string origin(const Module& module) {
+  return module.sources.empty() ? "a prebuilt file" : base::quote(module.sources.front());
+}
+
+} // namespace
+
+std::string name_from(std::string_view text) {
+  std::string name;
+  for (const char c : text) {
+    name += base::is_alnum(c) || (!name.empty() && (c == '-' || c == '.')) ? c : '_';
+  }
+  return name;
+}
+
+const std::string& checked_name(const std::string& name, const Node& place) {
+  if (!package::is_valid_name(name)) {
+    throw place.error(fmt::format("{} is not a valid name", base::quote(name)),
+                      "use up to 128 ASCII letters, digits, '_', '-' and '.'");
+  }
+  return name;
+}
+
+const std::string& relative_path(const Node& path) {
+  if (path.string().starts_with('/')) {
+    throw path.error(
+        fmt::format("{} is an absolute path", base::quote(path.string())),
+        "write it relative to the recipe; outside headers come in through 'externals'");
+  }
+  return path.string();
+}
+
+base::Strings matching_files(const Node& pattern, Globber& globber) {
+  auto files = globber.match(relative_path(pattern));
+  if (files.empty()) {
+    throw pattern.error(fmt::format("no file matches {}", base::quote(pattern.string())),
+                        base::contains(pattern.string(), "\\")
+                            ? "write paths with '/'"
+                            : "paths are relative to the recipe, and '**' reaches into folders");
+  }
+  return files;
+}
+
+base::Strings with_settings_keys(base::Strings keys) {
+  base::append(keys, {"include", "defines", "flags", "host-flags", "externals"});
+  return keys;
+}
+
+Settings read_settings(const Node& table, Settings settings) {
+  if (const auto* include = table.find("include")) {
+    for (const auto* folder : include->items()) {
+      settings.include.push_back(relative_path(*folder));
+    }
+  }
+  if (const auto* externals = table.find("externals")) {
+    for (const auto* name : externals->items()) {
+      settings.externals.push_back(checked_name(name->string(), *name));
+    }
+  }
+  base::append(settings.defines, strings_at(table, "defines"));
+  base::append(settings.flags, strings_at(table, "flags"));
+  base::append(settings.host_flags, strings_at(table, "host-flags"));
+  return settings;
+}
+
+std::vector<Module> read_modules(const Node& list, const Settings& defaults,
+                                 const std::map<std::string, Feature>& features, Globber& globber) {
+  std::vector<Module> modules;
+  // Names that differ only in case or punctuation would share a macro in config.h.
+  std::map<std::string, std::size_t> by_macro;
+  for (const auto* table : list.items()) {
+    table->allow(with_settings_keys({"name", "kind", "sources", "exclude", "only", "optional",
+                                     "when", "budget", "matrix", "exports", "links", "rdc",
+                                     "prebuilt", "prebuilt-env", "sha256"}));
+    for (auto& module : read_table(*table, read_common(*table, defaults, features), globber)) {
+      checked_name(module.name, *table);
+      const auto [other, fresh] =
+          by_macro.emplace(base::upper(base::c_identifier(module.name)), modules.size());
+      if (!fresh) {
+        throw table->error(fmt::format("{} and {} would both be the module {}",
+                                       origin(modules[other->second]), origin(module),
+                                       base::quote(module.name)),
+                           "'exclude' one of them, and give it a [[module]] with its own 'name'");
+      }
+      modules.push_back(std::move(module));
+    }
+  }
+  std::sort(modules.begin(), modules.end(),
+            [](const Module& a, const Module& b) { return a.name < b.name; });
+  return modules;
+}
+
+} // namespace cupack::recipe

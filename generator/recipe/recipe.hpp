@@ -1,0 +1,107 @@
+#pragma once
+
+#include "package/manifest.hpp"
+#include "target/grammar.hpp"
+
+// cupack.toml, with its globs and matrices expanded. Paths are relative to Recipe::root.
+namespace cupack::recipe {
+
+constexpr std::string_view file_name = "cupack.toml";
+
+/// What [build] sets and a module adds to.
+struct Settings {
+  base::Strings include{};
+  base::Strings defines{};
+  base::Strings flags{};
+  base::Strings host_flags{};
+  base::Strings externals{};
+};
+
+struct Budget {
+  std::optional<std::uint64_t> registers{};
+  std::optional<std::uint64_t> spill_bytes{};
+  std::optional<std::uint64_t> stack_bytes{};
+  std::optional<std::uint64_t> shared_bytes{};
+  std::optional<std::uint64_t> image_bytes{};
+};
+
+struct Prebuilt {
+  std::optional<std::string> path{};
+  std::optional<std::string> variable{};
+  std::optional<base::Sha256> sha256{};
+};
+
+/// `when`: a feature, and the value that it must have.
+struct Requirement {
+  std::string feature{};
+  bool on = true;
+};
+
+struct Module {
+  std::string name{};
+  std::string family{}; ///< The name without a matrix's suffix.
+  /// Unset for a prebuilt module that leaves it to the file.
+  std::optional<package::ModuleKind> kind{};
+  base::Strings sources{};
+  std::optional<Prebuilt> prebuilt{};
+  Settings settings{}; ///< [build]'s, then its own, then its matrix's defines.
+  target::Filter only{};
+  std::optional<Requirement> when{};
+  bool optional = false;
+  bool rdc = false;
+  Budget budget{};
+  base::Strings exports{};
+  base::Strings links{};
+};
+
+/// On if `value` is and every condition holds.
+struct Feature {
+  bool value = true;
+  std::optional<target::Condition<target::CudaVersion>> toolkit{};
+  std::optional<target::Condition<target::Capability>> oldest_target{};
+  std::optional<std::string> library{};
+  std::optional<std::string> define{};
+};
+
+/// [uses.NAME]: another package, and what it must have.
+struct Use {
+  std::string name{};
+  std::string version{};
+  std::string from{}; ///< A URL, or a folder relative to the recipe.
+  base::Strings keys{};
+  std::optional<std::uint64_t> abi{};
+  base::Strings modules{};
+  base::Strings exports{};
+  target::Targets targets{};
+  base::Strings variants{};
+};
+
+/// A file that is installed as it is.
+struct Copy {
+  std::string source{};
+  std::string destination{}; ///< Relative to the folder for its kind.
+};
+
+struct Recipe {
+  base::Path root{}; ///< Absolute.
+  /// Only the fields of [package] are set. The name is empty in a recipe that has just [uses].
+  package::Manifest package{};
+  std::vector<Copy> headers{};
+  std::vector<Copy> licenses{};
+  std::optional<target::Request> targets{};
+  std::map<std::string, Feature> features{};
+  std::vector<Module> modules{}; ///< Sorted by name.
+  std::vector<Use> uses{};       ///< Sorted by name.
+
+  std::map<base::Path, base::Checksum> files_read{};
+  std::set<base::Path> folders_listed{};
+};
+
+/// `path` is a recipe, a folder with one, or a folder of .cu files. Whatever is wrong with it is a
+/// usage Error, with line and column where there are any.
+Recipe load(const base::Path& path);
+
+/// The text of a recipe for the .cu files in `folder`.
+std::string draft(const base::Path& folder);
+
+} // namespace cupack::recipe

@@ -1,0 +1,198 @@
+#include "toolchain/flags.hpp"
+
+#include "base/environment.hpp"
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "toolchain/dry_run.hpp"
+
+#include <array>
+
+namespace cupack::toolchain {
+namespace {
+
+struct ListFlag {
+  std::string_view short_name;
+  std::string_view long_name;
+  base::Strings Flags::*list;
+};
+
+constexpr std::array<ListFlag, 5> list_flags{
+    {{"-D", "--define-macro", &Flags::defines},
+     {"-U", "--undefine-macro", &Flags::undefines},
+     {"-I", "--include-path", &Flags::includes},
+     {"-isystem", "--system-include", &Flags::system_includes},
+     {"-include", "--pre-include", &Flags::pre_includes}}};
+
+struct Forbidden {
+  std::string_view names; ///< Each between blanks.
+  std::string_view remedy;
+};
+
+constexpr std::array<Forbidden, 3> forbidden{{
+    {" -arch --gpu-architecture -code --gpu-code -gencode --generate-code ",
+     "remove it, and choose targets with --targets or the recipe's 'targets'"},
+    {" -rdc --relocatable-device-code -dc --device-c ",
+     "give the module kind = \"relocatable\", several sources, or rdc = true"},
+    {" -o --output-file -odir --output-directory -c --compile -ptx --ptx -cubin --cubin -fatbin "
+     "--fatbin -cuda --cuda -E --preprocess -M -MM -MD -MMD -MF -MT -MP -dw --device-w -lib --lib "
+     "-shared --shared -dlink --device-link -run --run -keep --keep -keep-dir --keep-dir "
+     "-save-temps --save-temps -dryrun --dryrun -h --help -V --version ",
+     "remove it; the module's 'kind' chooses the output"},
+}};
+
+/// nvcc's lists: a comma divides, unless it is quoted or follows a backslash.
+base::Strings split_list(std::string_view text) {
+  base::Strings items(1);
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\\' && at + 1 < text.size()) {
+      items.back() += text[++at];
+    } else if (text[at] == ',' && !quoted) {
+      items.emplace_back();
+    } else {
+      quoted = quoted != (text[at] == '"');
+      items.back() += text[at];
+    }
+  }
+  std::erase(items, "");
+  return items;
+}
+
+class FlagReader {
+public:
+  FlagReader(Flags& flags, const base::Strings& words, const base::Path& root,
+             std::string_view origin, int depth)
+      : flags_(flags), words_(words), root_(root), origin_(origin), depth_(depth) {}
+
+  void read() {
+    for (; at_ < words_.size(); ++at_) {
+      if (!take_list()) {
+        take_other();
+      }
+    }
+  }
+
+private:
+  /// The value of the current word if it is that flag: "-I x", "-Ix" or "--include-path=x".
+  std::optional<std::string> value_of(std::string_view short_name, std::string_view long_name) {
+    const std::string& word = words_[at_];
+    if (word == short_name || word == long_name) {
+      if (++at_ == words_.size()) {
+        throw base::usage_error(fmt::format("{} in {} lacks its value", word, origin_));
+      }
+      return words_[at_];
+    }
+    for (const auto name : {short_name, long_name}) {
+      if (word.starts_with(name) && word[name.size()] == '=') {
+        return word.substr(name.size() + 1);
+      }
+    }
+    const bool joins = short_name == "-D" || short_name == "-U" || short_name == "-I";
+    return joins && word.starts_with(short_name) ? std::optional(word.substr(2)) : std::nullopt;
+  }
+
+  bool take_list() {
+    for (const auto& flag : list_flags) {
+      if (const auto value = value_of(flag.short_name, flag.long_name)) {
+        base::append(flags_.*flag.list, split_list(*value));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void take_other() {
+    if (const auto files = value_of("-optf", "--options-file")) {
+      for (const auto& file : split_list(*files)) {
+        take_file(file);
+      }
+    } else if (auto compiler = value_of("-ccbin", "--compiler-bindir")) {
+      flags_.ccbin = std::move(compiler);
+    } else if (!value_of("-t", "--threads")) { // cupack runs the steps in parallel itself.
+      keep();
+    }
+  }
+
+  void keep() {
+    const std::string& word = words_[at_];
+    for (const auto& [names, remedy] : forbidden) {
+      if (base::contains(names, fmt::format(" {} ", word.substr(0, word.find_first_of("= "))))) {
+        throw base::usage_error(
+            fmt::format("{} in {} cannot be used with cupack", base::quote(word), origin_),
+            std::string(remedy));
+      }
+    }
+    flags_.nvcc.push_back(word);
+    const bool next_is_for_a_tool =
+        (word.starts_with("-X") || word.ends_with("-options")) && !base::contains(word, "=");
+    if (next_is_for_a_tool && at_ + 1 < words_.size()) {
+      flags_.nvcc.push_back(words_[++at_]);
+    }
+  }
+
+  void take_file(const std::string& name) {
+    const base::Path path = base::absolute_path(root_ / name);
+    base::Strings words;
+    try {
+      if (depth_ == 16) {
+        throw base::failure(fmt::format("{} includes itself", base::quote(name)));
+      }
+      words = split_words(base::decode_text(base::read_file(path)));
+    } catch (const base::Error& error) {
+      throw error.within(fmt::format("an options file in {}", origin_)).as(base::ErrorKind::usage);
+    }
+    flags_.option_files.insert(path);
+    FlagReader(flags_, words, root_, base::quote(name), depth_ + 1).read();
+  }
+
+  Flags& flags_;
+  const base::Strings& words_;
+  const base::Path& root_;
+  std::string_view origin_;
+  int depth_;
+  std::size_t at_ = 0;
+};
+
+} // namespace
+
+void Flags::add(const base::Strings& words, const base::Path& root, std::string_view origin) {
+  FlagReader(*this, words, root, origin, 0).read();
+}
+
+void Flags::add_variable(const std::string& name, const base::Path& root) {
+  base::Strings words;
+  try {
+    words = split_words(base::variable(name).value_or(""));
+  } catch (const base::Error& error) {
+    throw error.within(name).as(base::ErrorKind::usage);
+  }
+  add(words, root, name);
+}
+
+base::Strings Flags::preprocessor_arguments() const {
+  base::Strings arguments;
+  for (const auto& flag : list_flags) {
+    if (flag.list != &Flags::pre_includes) {
+      for (const auto& value : this->*flag.list) {
+        base::append(arguments, {std::string(flag.short_name), value});
+      }
+    }
+  }
+  return arguments;
+}
+
+base::Strings Flags::summary() const {
+  base::Strings words = nvcc;
+  for (const auto& flag : list_flags) {
+    for (const auto& value : this->*flag.list) {
+      words.push_back(
+          fmt::format("{}{}{}", flag.short_name, flag.short_name.size() > 2 ? "=" : "", value));
+    }
+  }
+  for (const auto& flag : host) {
+    words.push_back("-Xcompiler=" + flag);
+  }
+  return words;
+}
+
+} // namespace cupack::toolchain

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "target/version.hpp"
+
+namespace cupack::toolchain {
+
+/// A field that could not be read is empty; the GPU still counts.
+struct Gpu {
+  int index = 0;
+  std::optional<std::string> name{};
+  std::optional<target::Capability> capability{};
+  std::optional<std::uint64_t> memory_bytes{};
+};
+
+struct Survey {
+  std::vector<Gpu> gpus{};
+  std::optional<std::string> driver_release{}; ///< "580.178.04"
+  std::optional<target::CudaVersion> driver_cuda{};
+  std::optional<std::string> source{}; ///< nvidia-smi's path, or "libcuda.so.1".
+  base::Strings notes{};               ///< Why something is unknown.
+};
+
+/// Asks nvidia-smi, on PATH or in `wsl_folder`, and where that cannot tell, the driver library.
+/// Not knowing is no error.
+Survey survey_gpus(const base::Path& wsl_folder = "/usr/lib/wsl/lib");
+
+} // namespace cupack::toolchain

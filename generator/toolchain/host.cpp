@@ -1,0 +1,78 @@
+#include "toolchain/host.hpp"
+
+#include "base/environment.hpp"
+#include "base/format.hpp"
+
+namespace cupack::toolchain {
+namespace {
+
+std::optional<std::uint64_t> number_after(std::string_view text, std::string_view label) {
+  const auto at = text.find(label);
+  const auto words =
+      base::split(at == std::string_view::npos ? "" : text.substr(at + label.size(), 16), " .!\n");
+  return words.empty() ? std::nullopt : base::parse_unsigned(words[0]);
+}
+
+} // namespace
+
+bool has_library(const std::string& name, const Toolchain* toolchain) {
+  const auto pkg_config = base::find_program(base::variable("PKG_CONFIG").value_or("pkg-config"));
+  if (pkg_config && base::run({.arguments = {pkg_config->string(), "--exists", name}}).ok()) {
+    return true;
+  }
+  const auto compiler = toolchain != nullptr
+                            ? toolchain->host_compiler.path
+                            : base::find_program(base::variable("CC").value_or("cc"));
+  if (!compiler) {
+    return false;
+  }
+  const base::TempFolder scratch;
+  base::write_file(scratch.path() / "trial.c", "int main(void) { return 0; }\n");
+  base::Strings arguments{compiler->string(), "trial.c", "-l" + name};
+  for (const auto& folder : toolchain != nullptr ? toolchain->library_folders() : base::Strings()) {
+    arguments.push_back("-L" + folder);
+  }
+  return base::run({.arguments = arguments, .folder = scratch.path()}).ok();
+}
+
+base::Path find_utility(const std::string& name, const Toolchain& toolchain) {
+  // A cross or conda compiler "x86_64-conda-linux-gnu-g++" has "x86_64-conda-linux-gnu-ar" by it.
+  const auto& compiler = toolchain.host_compiler.path;
+  const auto file = compiler.filename().string();
+  const auto prefix =
+      file.substr(0, file.find_last_of('-', file.find_last_not_of("-.0123456789")) + 1);
+  for (const auto& candidate : {(compiler.parent_path() / (prefix + name)).string(), name}) {
+    if (const auto found = base::find_program(candidate)) {
+      return *found;
+    }
+  }
+  throw base::failure(fmt::format("host libraries need the program {}", base::quote(name)),
+                      "install binutils");
+}
+
+std::optional<base::Error> explain_host_mismatch(std::string_view diagnostics,
+                                                 const Toolchain& toolchain) {
+  const bool clang = base::contains(diagnostics, "unsupported clang version");
+  if (!clang && !base::contains(diagnostics, "unsupported GNU version")) {
+    return std::nullopt;
+  }
+  const auto limit = number_after(diagnostics, clang ? "less than " : "later than ");
+  const auto newest = limit ? *limit - (clang ? 1 : 0) : 0;
+  const std::string family = clang ? "clang++" : "g++";
+  std::string hint = fmt::format("install {}-{} and pass it with --ccbin", family, newest);
+  for (auto version = newest; version >= 6; --version) {
+    const auto found = base::find_program(fmt::format("{}-{}", family, version));
+    if (found && !std::filesystem::equivalent(*found, toolchain.host_compiler.path)) {
+      hint = "pass --ccbin " + found->string();
+      break;
+    }
+  }
+  return base::failure(
+      fmt::format("CUDA {} supports {} up to version {}, and the host compiler {} is {}",
+                  toolchain.version().text(), clang ? "clang" : "GCC", newest,
+                  base::quote(toolchain.host_compiler.path.string()),
+                  toolchain.facts.host_compiler),
+      hint);
+}
+
+} // namespace cupack::toolchain

@@ -1,0 +1,242 @@
+// Nothing is assumed of a toolkit's layout: a dry run tells where the real nvcc is, which programs
+// it runs and with which folders, whatever wrapper stands in front of it.
+
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "base/parallel.hpp"
+#include "base/stamp.hpp"
+#include "package/schema.hpp"
+#include "toolchain/toolchain.hpp"
+
+#include <algorithm>
+
+namespace cupack::toolchain {
+namespace {
+
+using base::Json;
+
+std::string output_of(base::Invocation invocation, const base::TempFolder& scratch) {
+  invocation.folder = scratch.path();
+  invocation.environment["TMPDIR"] = scratch.path().string();
+  invocation.deadline = std::chrono::minutes(2);
+  const auto outcome = base::run(invocation);
+  if (!outcome.ok()) {
+    const auto said = parse_dry_run(outcome.err + outcome.out).messages;
+    throw base::failure(
+        fmt::format("{} {}{}{}", base::quote(invocation.arguments[0]), outcome.ending(),
+                    said.empty() ? "" : ": ", base::trim(said)),
+        "nvcc needs a whole toolkit and a host compiler such as g++; see --nvcc and --ccbin");
+  }
+  return outcome.out + outcome.err;
+}
+
+std::string read_version(std::string_view text, const base::Path& nvcc) {
+  for (const auto word : base::split(text, " \r\n")) {
+    if (word.starts_with('V') && target::CudaVersion::parse(word.substr(1))) {
+      return std::string(word.substr(1));
+    }
+  }
+  throw base::usage_error(
+      fmt::format("{} is not nvcc: it prints no CUDA version", base::quote(nvcc.string())),
+      "name NVIDIA's compiler with --nvcc");
+}
+
+/// --list-gpu-code leaves out the "a" and "f" targets; the help lists all of them, in quotes.
+target::Targets read_targets(std::string_view help) {
+  target::Targets targets;
+  for (auto at = help.find("Allowed values"); at != std::string_view::npos;
+       at = help.find("Allowed values", at + 1)) {
+    for (const auto word : base::split(help.substr(at, help.find("'.", at) - at), "'")) {
+      if (const auto target = target::Target::from_name(word); target && !target->is_ptx()) {
+        targets.insert(*target);
+      }
+    }
+  }
+  return targets;
+}
+
+std::optional<std::string> path_for_steps(const Toolchain& toolchain) {
+  const auto path = toolchain.variables.find("PATH");
+  return path != toolchain.variables.end() ? path->second : base::variable("PATH");
+}
+
+/// Returns the host compiler's name as nvcc would call it.
+std::string locate_tools(Toolchain& toolchain, const DryRun& run) {
+  toolchain.variables = run.variables;
+  const auto path = path_for_steps(toolchain);
+  const auto add = [&](const std::string& role, const std::optional<base::Path>& file) {
+    if (file && base::is_file(*file)) {
+      toolchain.tools.emplace(role, *file);
+    }
+  };
+  const auto below = [&](const std::string& variable, const char* name) {
+    const auto folder = run.variables.find(variable);
+    return folder != run.variables.end() ? std::optional(base::Path(folder->second) / name)
+                                         : std::nullopt;
+  };
+  add("nvcc", below("_HERE_", "nvcc"));
+  add("nvcc", toolchain.nvcc.path);
+  add("libdevice", below("NVVMIR_LIBRARY_DIR", "libdevice.10.bc"));
+  const base::Strings roles{"cicc", "ptxas", "fatbinary", "cudafe++", "nvlink"};
+  std::string host = "gcc";
+  for (const auto& command : run.commands) {
+    if (const auto role = base::Path(command[0]).filename().string(); base::contains(roles, role)) {
+      add(role, base::find_program(command[0], path));
+      if (!toolchain.tools.contains(role)) {
+        throw base::failure(fmt::format("{} runs {}, which is not there",
+                                        base::quote(toolchain.nvcc.path.string()),
+                                        base::quote(command[0])),
+                            "install the whole toolkit, or choose another with --nvcc");
+      }
+    } else if (base::contains(command, "-E")) {
+      host = command[0];
+    }
+  }
+  for (const auto& role : roles) {
+    add(role, base::find_program(role, path));
+  }
+  return host;
+}
+
+void describe_host(Toolchain& toolchain, const std::string& name, const base::TempFolder& scratch) {
+  const auto compiler = find_compiler(name, path_for_steps(toolchain));
+  if (!compiler) {
+    throw base::failure(fmt::format("nvcc needs the host compiler {}", base::quote(name)),
+                        "install g++, or name a compiler with --ccbin");
+  }
+  toolchain.tools["host"] = *compiler;
+  const auto ask = [&](base::Strings arguments) {
+    arguments.insert(arguments.begin(), compiler->string());
+    return std::string(base::trim(output_of({.arguments = arguments}, scratch)));
+  };
+  const bool clang = base::contains(ask({"--version"}), "clang");
+  toolchain.facts.host_compiler =
+      clang ? "clang " + ask({"-dumpversion"}) : "gcc " + ask({"-dumpfullversion", "-dumpversion"});
+  // GCC's driver only starts the compiler proper.
+  if (const auto proper = clang ? "" : ask({"-print-prog-name=cc1plus"}); base::is_file(proper)) {
+    toolchain.tools["cc1plus"] = proper;
+  }
+}
+
+/// Remembered by stamp, since one toolkit is reached under many environments.
+base::Sha256 digest_of(const base::Path& tool, const base::Memo& memo) {
+  const auto stamp = base::Stamp::settled(tool);
+  if (const auto known = base::Sha256::parse(memo.recall("tools", stamp.text()).value_or(""))) {
+    return *known;
+  }
+  const auto digest = base::Sha256::of_file(tool);
+  if (base::Stamp::of(tool) == stamp) {
+    memo.remember("tools", stamp.text(), digest.hex());
+  }
+  return digest;
+}
+
+void hash_tools(Toolchain& toolchain, const base::Memo& memo) {
+  const std::vector<std::pair<std::string, base::Path>> tools(toolchain.tools.begin(),
+                                                              toolchain.tools.end());
+  std::vector<base::Sha256> digests(tools.size());
+  base::parallel_for(tools.size(), base::core_count(),
+                     [&](std::size_t i) { digests[i] = digest_of(tools[i].second, memo); });
+  base::Sha256Hasher identity;
+  for (std::size_t i = 0; i < tools.size(); ++i) {
+    toolchain.facts.tools[tools[i].first] = digests[i];
+    identity.field(tools[i].first).field(digests[i].view());
+  }
+  toolchain.facts.identity = identity.field(toolchain.facts.host_compiler).finish();
+}
+
+std::string stamps_of(const Toolchain& toolchain, const std::string& host_name) {
+  std::string text = find_compiler(host_name, path_for_steps(toolchain)).value_or("").string();
+  for (const auto& file : toolchain.files()) {
+    text += ' ' + base::Stamp::settled(file).text();
+  }
+  return text;
+}
+
+Json investigate(Toolchain& toolchain, const base::Memo& memo) {
+  const base::TempFolder scratch;
+  const auto ask = [&](const base::Strings& arguments) {
+    return output_of(toolchain.invocation(arguments), scratch);
+  };
+  toolchain.facts.cuda = read_version(ask({"--version"}), toolchain.nvcc.path);
+  const auto help = ask({"--help"});
+  toolchain.targets = read_targets(help);
+  toolchain.has_random_seed = base::contains(help, "--frandom-seed");
+  if (toolchain.targets.empty()) {
+    throw base::failure(fmt::format("{} lists no GPU targets in its help",
+                                    base::quote(toolchain.nvcc.path.string())),
+                        "choose another toolkit with --nvcc");
+  }
+  const auto& oldest = *toolchain.targets.begin();
+  const auto gencode = fmt::format("arch={},code={}", oldest.as_ptx().name(), oldest.name());
+  const auto host_name = locate_tools(
+      toolchain, parse_dry_run(ask({"--dryrun", "--fatbin", "-gencode", gencode, "probe.cu"})));
+  describe_host(toolchain, host_name, scratch);
+  const auto stamps = stamps_of(toolchain, host_name);
+  hash_tools(toolchain, memo);
+
+  Json tools = Json::object();
+  for (const auto& [role, path] : toolchain.tools) {
+    tools.set(role, base::Strings{path.string(), toolchain.facts.tools.at(role).hex()});
+  }
+  Json variables = Json::object();
+  for (const auto& [name, value] : toolchain.variables) {
+    variables.set(name, value);
+  }
+  return Json::object({{"cuda", toolchain.facts.cuda},
+                       {"host", toolchain.facts.host_compiler},
+                       {"host_name", host_name},
+                       {"identity", toolchain.facts.identity.hex()},
+                       {"seed", toolchain.has_random_seed},
+                       {"stamps", stamps},
+                       {"targets", target::names(toolchain.targets)},
+                       {"tools", std::move(tools)},
+                       {"variables", std::move(variables)}});
+}
+
+std::optional<Toolchain> restore(Toolchain toolchain, const Json& note) {
+  toolchain.facts = {package::read_digest(note.at("identity")), note.at("cuda").string(),
+                     note.at("host").string()};
+  toolchain.has_random_seed = note.at("seed").boolean();
+  toolchain.targets = package::read_targets(note.at("targets"));
+  for (const auto& [role, tool] : note.at("tools").members()) {
+    toolchain.tools[role] = tool.items().at(0).string();
+    toolchain.facts.tools[role] = package::read_digest(tool.items().at(1));
+  }
+  for (const auto& [name, value] : note.at("variables").members()) {
+    toolchain.variables[name] = value.string();
+  }
+  if (stamps_of(toolchain, note.at("host_name").string()) != note.at("stamps").string()) {
+    return std::nullopt;
+  }
+  return toolchain;
+}
+
+} // namespace
+
+Toolchain identify(const Choice& nvcc, const std::optional<std::string>& ccbin,
+                   const base::Memo& memo) {
+  const auto host = find_host_compiler(ccbin);
+  Toolchain toolchain{.nvcc = nvcc,
+                      .host_compiler = host.value_or(Choice{.chosen_by = "nvcc"}),
+                      .host_compiler_given = host.has_value()};
+  // A wrapper may choose its toolkit by any of these.
+  base::Strings key{nvcc.path.string(), toolchain.host_compiler.path.string()};
+  for (const auto& names : {nvcc_variables(), compiler_variables(),
+                            base::Strings{"PATH", "LD_LIBRARY_PATH", "CXX", "CONDA_PREFIX"}}) {
+    for (const auto& name : names) {
+      key.push_back(base::variable(name).value_or(""));
+    }
+  }
+  const auto key_text = base::join(key, "\n");
+  const auto note = memo.recall("toolchains", key_text);
+  if (auto known = note ? restore(toolchain, Json::parse(*note)) : std::nullopt) {
+    toolchain = std::move(*known);
+  } else {
+    memo.remember("toolchains", key_text, investigate(toolchain, memo).dump());
+  }
+  toolchain.host_compiler.path = toolchain.tools.at("host");
+  return toolchain;
+}
+
+} // namespace cupack::toolchain

@@ -1,0 +1,95 @@
+#include "toolchain/toolchain.hpp"
+
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "toolchain/flags.hpp"
+
+#include <algorithm>
+
+namespace cupack::toolchain {
+namespace {
+
+/// The folders in a profile's line such as `"-I/a" -isystem "/b"`.
+base::Strings folders_in(const Toolchain& toolchain, const base::Strings& names) {
+  base::Strings folders;
+  for (const auto& name : names) {
+    const auto line = toolchain.variables.find(name);
+    for (const auto& word : split_words(line != toolchain.variables.end() ? line->second : "")) {
+      if (const auto slash = word.find('/'); slash != std::string::npos) {
+        folders.push_back(word.substr(slash));
+      }
+    }
+  }
+  return folders;
+}
+
+} // namespace
+
+target::CudaVersion Toolchain::version() const {
+  return target::CudaVersion::parse(facts.cuda).value();
+}
+
+bool Toolchain::supports(const target::Target& target) const {
+  return targets.contains(target.as_machine());
+}
+
+base::Strings Toolchain::include_folders() const {
+  return folders_in(*this, {"INCLUDES", "SYSTEM_INCLUDES"});
+}
+
+base::Strings Toolchain::library_folders() const {
+  auto folders = folders_in(*this, {"LIBRARIES"});
+  // The stubs come last: only the driver's is wanted.
+  std::partition(folders.begin(), folders.end(),
+                 [](const std::string& folder) { return !folder.ends_with("/stubs"); });
+  return folders;
+}
+
+base::Invocation Toolchain::invocation(const base::Strings& arguments) const {
+  base::Invocation invocation{.arguments = {nvcc.path.string()},
+                              .environment = {{prepend_variable, std::nullopt},
+                                              {append_variable, std::nullopt},
+                                              {"NVCC_CCBIN", std::nullopt},
+                                              {"LC_ALL", "C"}}};
+  if (host_compiler_given) {
+    base::append(invocation.arguments, {"-ccbin", host_compiler.path.string()});
+  }
+  base::append(invocation.arguments, arguments);
+  return invocation;
+}
+
+base::EnvironmentChanges Toolchain::step_environment() const {
+  base::EnvironmentChanges changes(variables.begin(), variables.end());
+  changes["LC_ALL"] = "C";
+  // The profile leaves an empty entry, which would load libraries from the sources' folder.
+  if (auto& path = changes["LD_LIBRARY_PATH"]) {
+    const auto folders = base::split(*path, ":");
+    path = base::join(base::Strings(folders.begin(), folders.end()), ":");
+  }
+  return changes;
+}
+
+std::vector<base::Path> Toolchain::files() const {
+  std::vector<base::Path> all{nvcc.path, tools.at("nvcc").parent_path() / "nvcc.profile"};
+  for (const auto& tool : tools) {
+    all.push_back(tool.second);
+  }
+  return all;
+}
+
+base::Error no_nvcc() {
+  return base::failure("no CUDA compiler (nvcc) was found",
+                       "install a CUDA toolkit (NVIDIA's, your distribution's nvidia-cuda-toolkit, "
+                       "or conda-forge's cuda-nvcc), or name one with --nvcc");
+}
+
+const base::Strings& compiler_variables() {
+  static const base::Strings names{
+      "CPATH",           "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH", "COMPILER_PATH",
+      "GCC_EXEC_PREFIX", "LIBRARY_PATH",    "INCLUDES",           "SYSTEM_INCLUDES",
+      "LIBRARIES",       "CUDAFE_FLAGS",    "PTXAS_FLAGS",        "NVVM_FLAGS",
+      "OCG_FLAGS",       "NV_NVVM_VERSION", "NIX_CFLAGS_COMPILE", "NIX_LDFLAGS"};
+  return names;
+}
+
+} // namespace cupack::toolchain

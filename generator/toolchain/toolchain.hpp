@@ -1,0 +1,48 @@
+#pragma once
+
+#include "base/error.hpp"
+#include "base/memo.hpp"
+#include "base/process.hpp"
+#include "package/inputs_lock.hpp"
+#include "toolchain/dry_run.hpp"
+#include "toolchain/search.hpp"
+
+namespace cupack::toolchain {
+
+/// A toolkit together with its host compiler, as learnt from nvcc itself.
+struct Toolchain {
+  Choice nvcc{};          ///< What to call; it may be a wrapper.
+  Choice host_compiler{}; ///< The one that nvcc will run.
+  bool host_compiler_given = false;
+  /// Versions, and the digest of every tool by its role.
+  package::InputsLock::Toolchain facts{};
+  std::map<std::string, base::Path> tools{}; ///< By role.
+  target::Targets targets{};                 ///< Machine code; each has its PTX too.
+  bool has_random_seed = false;
+  /// What nvcc sets for the steps that it runs.
+  std::map<std::string, std::string> variables{};
+
+  target::CudaVersion version() const;
+  bool supports(const target::Target& target) const;
+  base::Strings include_folders() const;
+  base::Strings library_folders() const;
+
+  /// nvcc with the chosen host compiler, and without the flag variables, which cupack reads itself.
+  base::Invocation invocation(const base::Strings& arguments) const;
+  /// For running one of nvcc's steps without it.
+  base::EnvironmentChanges step_environment() const;
+  /// Every file whose change makes this another toolchain.
+  std::vector<base::Path> files() const;
+};
+
+/// Runs and hashes the tools, unless `memo` shows that none of them has changed.
+Toolchain identify(const Choice& nvcc, const std::optional<std::string>& ccbin,
+                   const base::Memo& memo);
+
+/// Says how to get a toolkit.
+base::Error no_nvcc();
+
+/// The variables that can change what nvcc and the host compiler do.
+const base::Strings& compiler_variables();
+
+} // namespace cupack::toolchain
