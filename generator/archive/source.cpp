@@ -49,14 +49,19 @@ void check_file_name(const Path& file, const package::Manifest& manifest) {
   const auto has_digit_at = [&](std::size_t i) {
     return i < name.size() && base::is_digit(name[i]);
   };
-  if (!name.starts_with(manifest.name + '-') || !has_digit_at(manifest.name.size() + 1)) {
+  bool names_a_release = name.starts_with(manifest.name + '-') && has_digit_at(manifest.name.size() + 1);
+  for (auto dash = name.find('-'); dash != std::string::npos; dash = name.find('-', dash + 1)) {
+    const auto dot = name.find_first_not_of("0123456789", dash + 1);
+    names_a_release |= has_digit_at(dash + 1) && dot < name.size() && name[dot] == '.' && has_digit_at(dot + 1);
+  }
+  if (!names_a_release) {
     return;
   }
   const std::string expected = manifest.name + '-' + manifest.version;
   if (!name.starts_with(expected) || has_digit_at(expected.size()) ||
       (name[expected.size()] == '.' && has_digit_at(expected.size() + 1))) {
     throw base::untrusted(
-        fmt::format("it is named as another version, but holds {}", manifest.stem()),
+        fmt::format("it is named as another release, but holds {}", manifest.stem()),
         "get the right archive, or rename this one");
   }
 }

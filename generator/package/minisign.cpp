@@ -83,7 +83,9 @@ std::optional<std::string> key_file_payload(std::string_view text) {
       digits += content; // A mail program may have wrapped the line.
     }
   }
-  return from_base64(digits);
+  // A web form may have joined the key to its comment.
+  const auto words = base::split(decoded, " \t\r\n");
+  return from_base64(digits.empty() && !words.empty() ? words.back() : digits);
 }
 
 std::string KeyId::text() const {

@@ -25,6 +25,22 @@ std::string owner_of(const Path& prefix, const std::string& path) {
   return "";
 }
 
+/// Whether `file` is `whole` cut short, so that nothing is lost by replacing it.
+bool is_cut_from(const Path& file, const Path& whole) {
+  std::error_code ignored;
+  if (fs::file_size(file, ignored) >= fs::file_size(whole)) {
+    return false;
+  }
+  auto left = fs::file_size(file);
+  base::Sha256Hasher beginning;
+  base::read_in_pieces(whole, [&](std::string_view piece) {
+    piece = piece.substr(0, left);
+    beginning.update(piece);
+    left -= piece.size();
+  });
+  return beginning.finish() == base::Sha256::of_file(file);
+}
+
 } // namespace
 
 Path Update::staging_for(const package::Manifest& manifest, const package::Parts& parts) {
@@ -69,8 +85,11 @@ Outcome Update::put(const package::SignedManifest& head, const package::Parts& p
     if (!wanted || (was_ours && base::is_program(prefix() / path) == file.executable &&
                     is_intact(prefix(), path, file))) {
       fs::remove(staged);
-    } else {
-      changed = true;
+    continue;
+    }
+    changed = true;
+    if (previous && previous->same_build && !was_ours && is_cut_from(prefix() / path, staged)) {
+      released_.insert(path);
     }
   }
   const auto put_text = [&](const std::string& path, const std::string& text, bool same) {

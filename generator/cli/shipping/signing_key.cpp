@@ -63,7 +63,7 @@ std::string ask_password() {
 bool is_key_text(const std::string& value) {
   return !base::is_file(value) &&
          (base::contains(value, "untrusted comment") || base::contains(value, "\n") ||
-          base::contains(value, "RWQAAEIy") || base::contains(value, "RWRTY0Iy"));
+          (value.size() > 100 && value.find_first_of("._-") == std::string::npos));
 }
 
 } // namespace
