@@ -1,6 +1,5 @@
 #include "archive/source.hpp"
 
-#include "archive/index.hpp"
 #include "archive/reader.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -49,10 +48,12 @@ void check_file_name(const Path& file, const package::Manifest& manifest) {
   const auto has_digit_at = [&](std::size_t i) {
     return i < name.size() && base::is_digit(name[i]);
   };
-  bool names_a_release = name.starts_with(manifest.name + '-') && has_digit_at(manifest.name.size() + 1);
+  bool names_a_release =
+      name.starts_with(manifest.name + '-') && has_digit_at(manifest.name.size() + 1);
   for (auto dash = name.find('-'); dash != std::string::npos; dash = name.find('-', dash + 1)) {
     const auto dot = name.find_first_not_of("0123456789", dash + 1);
-    names_a_release |= has_digit_at(dash + 1) && dot < name.size() && name[dot] == '.' && has_digit_at(dot + 1);
+    names_a_release |=
+        has_digit_at(dash + 1) && dot < name.size() && name[dot] == '.' && has_digit_at(dot + 1);
   }
   if (!names_a_release) {
     return;
@@ -66,14 +67,32 @@ void check_file_name(const Path& file, const package::Manifest& manifest) {
   }
 }
 
+std::vector<Source> open_grouped(const std::vector<Path>& paths, const package::Trust& trust,
+                                 package::Detail detail,
+                                 bool (*belong_together)(const Source&, const Source&)) {
+  std::vector<Source> sources;
+  for (const auto& path : paths) {
+    auto source = Source::open(path, trust, detail);
+    const auto same = std::find_if(sources.begin(), sources.end(), [&](const Source& other) {
+      return belong_together(other, source);
+    });
+    if (same == sources.end()) {
+      sources.push_back(std::move(source));
+    } else {
+      same->join(std::move(source));
+    }
+  }
+  return sources;
+}
+
 } // namespace
 
 Source Source::open(const Path& path, const package::Trust& trust, package::Detail detail) {
-  Source source;
   if (base::is_folder(path)) {
     const auto location = package::locate(path);
+    Source source;
     source.head_ = naming(path, [&] { return package::load_manifest(location, trust, detail); });
-    source.pieces_ = {{location.root, true}};
+    source.pieces_ = {{.path = location.root, .label = path, .is_tree = true}};
     return source;
   }
   if (!base::is_file(path)) {
@@ -81,27 +100,35 @@ Source Source::open(const Path& path, const package::Trust& trust, package::Deta
         fmt::format("there is no file or folder {}", base::quote(path.string())),
         "give a package tree, a .tar.zst archive or an .index.json file");
   }
-  std::optional<Index> index;
-  if (path.native().ends_with(index_suffix)) {
-    index = read_index_file(path);
-    for (const auto& archive : index->archives) {
-      if (const Path file = path.parent_path() / archive.name; base::is_file(file)) {
-        source.pieces_.push_back({file, false, archive.parts});
-      }
-    }
-    if (source.pieces_.empty()) {
-      throw base::failure(fmt::format("none of the archives that {} lists is beside it",
-                                      base::quote(path.string())),
-                          "put them in one folder");
-    }
-  } else {
-    source.pieces_ = {{path}};
+  if (!path.native().ends_with(index_suffix)) {
+    return open_archives({{.path = path, .label = path}}, nullptr, trust, detail);
   }
-  const Path& first = source.pieces_.front().path;
-  naming(first, [&] {
-    source.head_ = Reader(first).authenticate(trust, detail);
-    check_file_name(first, source.manifest());
-    if (index) {
+  const Index index = read_index_file(path);
+  std::vector<Piece> pieces;
+  for (const auto& archive : index.archives) {
+    if (const Path file = path.parent_path() / archive.name; base::is_file(file)) {
+      pieces.push_back({.path = file, .label = file, .claimed = archive.parts});
+    }
+  }
+  if (pieces.empty()) {
+    throw base::failure(
+        fmt::format("none of the archives that {} lists is beside it", base::quote(path.string())),
+        "put them in one folder");
+  }
+  auto source = open_archives(std::move(pieces), &index, trust, detail);
+  naming(path, [&] { check_file_name(path, source.manifest()); });
+  return source;
+}
+
+Source Source::open_archives(std::vector<Piece> pieces, const Index* index,
+                             const package::Trust& trust, package::Detail detail) {
+  Source source;
+  source.pieces_ = std::move(pieces);
+  const Piece& first = source.pieces_.at(0);
+  naming(first.label, [&] {
+    source.head_ = Reader(first.path).authenticate(trust, detail);
+    check_file_name(first.label, source.manifest());
+    if (index != nullptr) {
       index->check_describes(source.head_);
     }
   });
@@ -111,9 +138,8 @@ Source Source::open(const Path& path, const package::Trust& trust, package::Deta
 void Source::join(Source other) {
   if (other.head_.text != head_.text) {
     throw base::untrusted(fmt::format("{} and {} hold different builds of {}",
-                                      base::quote(pieces_.front().path.string()),
-                                      base::quote(other.pieces_.front().path.string()),
-                                      manifest().name),
+                                      base::quote(pieces_.front().label),
+                                      base::quote(other.pieces_.front().label), manifest().name),
                           "give the archives of one version, from one run of 'cupack pack'");
   }
   std::move(other.pieces_.begin(), other.pieces_.end(), std::back_inserter(pieces_));
@@ -140,7 +166,7 @@ void Source::extract_head(const Path& folder) const {
 Parts Source::read(const Parts& wanted, const std::optional<Path>& folder) const {
   Parts found;
   for (const auto& piece : pieces_) {
-    found.merge(naming(piece.path, [&] { return read_piece(piece, wanted, folder); }));
+    found.merge(naming(piece.label, [&] { return read_piece(piece, wanted, folder); }));
   }
   return found;
 }
@@ -184,20 +210,17 @@ Parts Source::read_piece(const Piece& piece, const Parts& wanted,
   return held;
 }
 
+std::vector<Source> open_builds(const std::vector<Path>& paths, const package::Trust& trust,
+                                package::Detail detail) {
+  return open_grouped(paths, trust, detail, [](const Source& a, const Source& b) {
+    return a.head().text == b.head().text;
+  });
+}
+
 std::vector<Source> open_sources(const std::vector<Path>& paths, const package::Trust& trust) {
-  std::vector<Source> sources;
-  for (const auto& path : paths) {
-    auto source = Source::open(path, trust);
-    const auto same = std::find_if(sources.begin(), sources.end(), [&](const Source& other) {
-      return other.manifest().name == source.manifest().name;
-    });
-    if (same == sources.end()) {
-      sources.push_back(std::move(source));
-    } else {
-      same->join(std::move(source));
-    }
-  }
-  return sources;
+  return open_grouped(
+      paths, trust, package::Detail::without_kernels,
+      [](const Source& a, const Source& b) { return a.manifest().name == b.manifest().name; });
 }
 
 } // namespace cupack::archive

@@ -1,15 +1,26 @@
 #pragma once
 
-#include "package/tree.hpp"
+#include "archive/index.hpp"
 
 namespace cupack::archive {
 
 /// One package with an authentic manifest, and the trees and archives that hold its files.
 class Source {
 public:
+  struct Piece {
+    base::Path path{};
+    std::string label{}; ///< What messages call it.
+    bool is_tree = false;
+    std::optional<package::Parts> claimed{}; ///< What an index says that it holds.
+  };
+
   /// `path` is a PACKAGE: a tree, an archive, or an index with its archives beside it.
   static Source open(const base::Path& path, const package::Trust& trust,
                      package::Detail detail = package::Detail::without_kernels);
+
+  /// One or more archives of one build, which `index`, if given, must describe.
+  static Source open_archives(std::vector<Piece> pieces, const Index* index,
+                              const package::Trust& trust, package::Detail detail);
 
   /// Adds more parts. Refuses those of another build.
   void join(Source other);
@@ -28,12 +39,6 @@ public:
   void extract_head(const base::Path& folder) const;
 
 private:
-  struct Piece {
-    base::Path path{};
-    bool is_tree = false;
-    std::optional<package::Parts> claimed{}; ///< What an index says that it holds.
-  };
-
   Source() = default;
   package::Parts read(const package::Parts& wanted, const std::optional<base::Path>& folder) const;
   package::Parts read_piece(const Piece& piece, const package::Parts& wanted,
@@ -43,7 +48,10 @@ private:
   std::vector<Piece> pieces_;
 };
 
-/// One Source for each package among `paths`, in the order of first mention.
+/// One Source for each manifest among `paths`, in the order of first mention.
+std::vector<Source> open_builds(const std::vector<base::Path>& paths, const package::Trust& trust,
+                                package::Detail detail);
+/// The same, but refuses two builds of one package.
 std::vector<Source> open_sources(const std::vector<base::Path>& paths, const package::Trust& trust);
 
 } // namespace cupack::archive

@@ -85,7 +85,7 @@ Outcome Update::put(const package::SignedManifest& head, const package::Parts& p
     if (!wanted || (was_ours && base::is_program(prefix() / path) == file.executable &&
                     is_intact(prefix(), path, file))) {
       fs::remove(staged);
-    continue;
+      continue;
     }
     changed = true;
     if (previous && previous->same_build && !was_ours && is_cut_from(prefix() / path, staged)) {

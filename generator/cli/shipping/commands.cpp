@@ -3,8 +3,9 @@
 namespace cupack::cli {
 
 std::vector<Command> shipping_commands() {
-  return {keygen_command(), pack_command(), verify_command(), install_command(),
-          uninstall_command()};
+  return {keygen_command(),  pack_command(),      verify_command(),
+          install_command(), uninstall_command(), lock_command(),
+          sync_command(),    publish_command(),   merge_command()};
 }
 
 } // namespace cupack::cli

@@ -9,5 +9,9 @@ Command pack_command();
 Command verify_command();
 Command install_command();
 Command uninstall_command();
+Command lock_command();
+Command sync_command();
+Command publish_command();
+Command merge_command();
 
 } // namespace cupack::cli

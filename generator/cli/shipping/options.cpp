@@ -62,6 +62,15 @@ std::optional<target::Targets> wanted_targets(const Arguments& arguments) {
   return list ? std::optional(target::parse_targets(*list)) : std::nullopt;
 }
 
+Option output_option(std::string value, std::string help) {
+  return {.name = "--output",
+          .value = std::move(value),
+          .help = std::move(help),
+          .takes = Takes::folder,
+          .letter = 'o',
+          .required = true};
+}
+
 Option prefix_option() {
   return {.name = "--prefix",
           .value = "DIR",

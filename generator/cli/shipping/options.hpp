@@ -19,6 +19,8 @@ std::vector<base::Path> package_paths(const Arguments& arguments);
 Option wanted_targets_option(std::string help);
 std::optional<target::Targets> wanted_targets(const Arguments& arguments);
 
+Option output_option(std::string value, std::string help);
+
 Option prefix_option();
 /// --prefix, below DESTDIR if that is set.
 base::Path destination(const Arguments& arguments);

@@ -59,12 +59,7 @@ Command pack_command() {
               "signing at once. A key's password comes from CUPACK_KEY_PASSWORD or the "
               "terminal.",
           .options = {packages_option(),
-                      {.name = "--output",
-                       .value = "DIR",
-                       .help = "The folder to write into",
-                       .takes = Takes::folder,
-                       .letter = 'o',
-                       .required = true},
+                      output_option("DIR", "The folder to write into"),
                       signing_key_option(),
                       {.name = "--split", .help = "Write one archive for each part"},
                       {.name = "--sbom", .help = "Add a CycloneDX bill of materials"},

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "prefix/fetcher.hpp"
+#include "prefix/lock_file.hpp"
+#include "recipe/recipe.hpp"
+
+// What `lock` and `sync` share: the meaning of a [uses] table.
+namespace cupack::prefix {
+
+struct SetOptions {
+  FetchOptions fetch{};
+  std::optional<std::string> from{}; ///< In place of every package's own `from`.
+  bool allow_unsigned = false;       ///< For packages that list no keys.
+  target::Targets targets{};         ///< Wanted of every package.
+};
+
+/// Sorted; just "no variant" if none is listed.
+std::vector<std::optional<std::string>> variants_of(const recipe::Use& use);
+package::Trust trust_of(const recipe::Recipe& recipe, const recipe::Use& use,
+                        const SetOptions& options);
+std::shared_ptr<remote::Store> store_of(const recipe::Recipe& recipe, const recipe::Use& use,
+                                        const SetOptions& options);
+/// Kernels are read only if an export may be one.
+package::Detail detail_for(const recipe::Use& use);
+
+/// Refuses a release whose manifest is not the pinned one.
+void check_pinned(const Listing& listing, const Pin& pin);
+
+} // namespace cupack::prefix

@@ -1,0 +1,105 @@
+#include "remote/registry.hpp"
+
+#include "base/format.hpp"
+#include "base/json.hpp"
+#include "package/limits.hpp"
+#include "package/schema.hpp"
+#include "remote/credentials.hpp"
+
+namespace cupack::remote {
+namespace {
+
+/// From: Bearer realm="https://auth/token",service="registry",scope="repository:a:pull,push"
+std::map<std::string, std::string> challenge_parameters(std::string_view challenge) {
+  std::map<std::string, std::string> parameters;
+  auto rest = challenge.substr(std::min(challenge.find(' '), challenge.size()));
+  for (auto equals = rest.find('='); equals != std::string_view::npos; equals = rest.find('=')) {
+    const auto words = base::split(rest.substr(0, equals), ", ");
+    rest.remove_prefix(equals + 1);
+    const bool quoted = rest.starts_with('"');
+    rest.remove_prefix(quoted ? 1 : 0);
+    const auto end = std::min(rest.find(quoted ? '"' : ','), rest.size());
+    parameters.emplace(words.empty() ? "" : base::lower(words.back()), rest.substr(0, end));
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+  return parameters;
+}
+
+std::string token_in(const Response& response) {
+  try {
+    const auto json = base::Json::parse(response.body);
+    const auto token = package::read_optional_string(json, "token");
+    return token ? *token : json.at("access_token").string();
+  } catch (const base::Error& error) {
+    throw error.within(fmt::format("{} gave no token", base::quote(without_secrets(response.url))));
+  }
+}
+
+} // namespace
+
+Registry::Registry(std::string url)
+    : url_(std::move(url)), origin_(Origin::of(url_)),
+      client_(HttpOptions().overridden_by_environment()) {}
+
+Response Registry::send(const std::string& repository, Request request) {
+  if (Origin::of(request.url) != origin_) {
+    return client_.send(request);
+  }
+  std::unique_lock lock(mutex_);
+  request.authorization = authorizations_[repository];
+  lock.unlock();
+  Response response = client_.send(request);
+  if (response.status != 401 || Origin::of(response.url) != origin_) {
+    return response;
+  }
+  // A token may have expired, or allow only pulling, so any request may meet a new challenge.
+  lock.lock();
+  const std::string fresh = answer(response);
+  authorizations_[repository] = fresh;
+  lock.unlock();
+  if (fresh != request.authorization) {
+    request.authorization = fresh;
+    response = client_.send(request);
+  }
+  // An anonymous token is not the user's credentials.
+  lock.lock();
+  response.authorized = response.authorized && !credentials_->empty();
+  return response;
+}
+
+std::string Registry::answer(const Response& refusal) {
+  if (!credentials_) {
+    credentials_ = authorization_for(url_, Helpers::ask);
+  }
+  const std::string challenge = refusal.header("www-authenticate");
+  if (!base::lower(challenge).starts_with("bearer") || credentials_->starts_with("Bearer ")) {
+    return *credentials_;
+  }
+  auto parameters = challenge_parameters(challenge);
+  std::string url = resolve(url_, parameters["realm"]);
+  // The registry may name any token service, but not one that would expose the password.
+  const Origin service = Origin::of(url);
+  const bool as_private = origin_.is_loopback() ? service.is_loopback() : !origin_.secure;
+  if (!service.secure && !as_private) {
+    throw base::failure(fmt::format("the registry's token service {} does not use HTTPS",
+                                    base::quote(without_secrets(url))));
+  }
+  const auto add = [&](std::string_view name, std::string_view value) {
+    url += fmt::format("{}{}={}", base::contains(url, "?") ? '&' : '?', name, escape(value));
+  };
+  add("service", parameters["service"]);
+  for (const auto scope : base::split(parameters["scope"], " ")) {
+    add("scope", scope);
+  }
+  auto response = client_.send(
+      {.url = url, .authorization = *credentials_, .limit = package::max_listing_bytes});
+  if (response.status == 401 || response.status == 403) {
+    response.url = url_; // Credentials are filed under the registry's host, so name that one.
+  }
+  if (!response.ok()) {
+    throw response.error("get a token for");
+  }
+  return "Bearer " + token_in(response);
+}
+
+} // namespace cupack::remote

@@ -1,0 +1,50 @@
+#include "remote/store.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "remote/folder_store.hpp"
+#include "remote/oci_store.hpp"
+#include "remote/url.hpp"
+#include "remote/web_store.hpp"
+
+namespace cupack::remote {
+namespace {
+
+std::string unescape(std::string_view text) {
+  std::string out;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = text[i] == '%' ? base::from_hex(text.substr(i + 1, 2)) : std::nullopt;
+    out += byte.value_or(std::string(1, text[i]));
+    i += byte ? 2 : 0;
+  }
+  return out;
+}
+
+} // namespace
+
+std::unique_ptr<Store> Store::open(const std::string& location, const base::Path& base_folder) {
+  const auto scheme = scheme_of(location);
+  if (!scheme) {
+    return open_folder_store(base_folder / location);
+  }
+  const std::string rest = location.substr(scheme->size() + 3);
+  if (scheme == "file" && rest.starts_with('/')) {
+    return open_folder_store(unescape(rest));
+  }
+  if (scheme == "http" || scheme == "https") {
+    return open_web_store(location);
+  }
+  if (scheme == "oci" || scheme == "oci+http" || scheme == "oci+https") {
+    return open_oci_store(*scheme, rest);
+  }
+  throw base::usage_error(
+      fmt::format("cannot use {} as a place for packages", base::quote(without_secrets(location))),
+      "give a folder, or a URL that begins with https://, http://, oci:// or file:///");
+}
+
+base::Error already_published(std::string_view where) {
+  return base::failure(fmt::format("{} already exists with other contents", base::quote(where)),
+                       "what is published is never replaced; give the package a new version");
+}
+
+} // namespace cupack::remote

@@ -1,0 +1,104 @@
+#include "remote/web_store.hpp"
+
+#include "base/format.hpp"
+#include "package/limits.hpp"
+#include "remote/credentials.hpp"
+#include "remote/http.hpp"
+
+namespace cupack::remote {
+namespace {
+
+constexpr int precondition_failed = 412;
+
+bool is_absent(const Response& response) {
+  return response.status == 404 || response.status == 410;
+}
+
+class WebStore : public Store {
+public:
+  explicit WebStore(const std::string& url)
+      : folder_(url.substr(0, url.find('?'))), query_(url.substr(folder_.size())),
+        authorization_(authorization_for(url)), client_(HttpOptions().overridden_by_environment()) {
+    folder_.erase(folder_.find_last_not_of('/') + 1);
+  }
+
+  std::string describe(const Release& release) const override {
+    return without_secrets(url_of(release.index_name));
+  }
+
+  std::optional<std::string> read_index(const Release& release) override {
+    auto response = send(release.index_name, {.headers = {"Cache-Control: no-cache"},
+                                              .limit = package::max_listing_bytes});
+    if (!response.ok() && !is_absent(response)) {
+      throw response.error("fetch");
+    }
+    return response.ok() ? std::optional(std::move(response.body)) : std::nullopt;
+  }
+
+  void download(const Release& /*release*/, const Blob& blob, const base::Path& to,
+                const Progress& progress) override {
+    const auto response =
+        send(blob.name, {.save_to = to, .limit = blob.size, .progress = progress});
+    if (!response.ok()) {
+      throw response.error("fetch");
+    }
+  }
+
+  bool upload(const Release& release, const Blob& blob, const base::Path& from, bool published,
+              const Progress& progress) override {
+    const auto probe = send(blob.name, {.method = Method::head});
+    if (is_absent(probe)) {
+      // On a server that honours this header, two publishers cannot both win.
+      const auto response = send(blob.name, {.method = Method::put,
+                                             .headers = {"If-None-Match: *"},
+                                             .body_file = from,
+                                             .progress = progress});
+      if (response.ok()) {
+        return true;
+      }
+      if (response.status != precondition_failed) {
+        throw response.error("upload");
+      }
+    } else if (!probe.ok()) {
+      throw probe.error("look for");
+    }
+    const auto size = base::parse_unsigned(probe.ok() ? probe.header("content-length") : "");
+    const bool same = size && (published || size != blob.size)
+                          ? size == blob.size
+                          : has_same_bytes(release, blob, progress);
+    if (!same) {
+      throw already_published(without_secrets(url_of(blob.name)));
+    }
+    return false;
+  }
+
+private:
+  std::string url_of(const std::string& name) const {
+    return fmt::format("{}/{}{}", folder_, escape(name), query_);
+  }
+
+  Response send(const std::string& name, Request request) {
+    request.url = url_of(name);
+    request.authorization = authorization_;
+    return client_.send(request);
+  }
+
+  bool has_same_bytes(const Release& release, const Blob& blob, const Progress& progress) {
+    const base::TempFolder scratch;
+    download(release, blob, scratch.path() / "theirs", progress);
+    return base::Sha256::of_file(scratch.path() / "theirs") == blob.sha256;
+  }
+
+  std::string folder_;
+  std::string query_; ///< Such as a shared access signature; it goes with every request.
+  std::string authorization_;
+  HttpClient client_;
+};
+
+} // namespace
+
+std::unique_ptr<Store> open_web_store(const std::string& url) {
+  return std::make_unique<WebStore>(url);
+}
+
+} // namespace cupack::remote
