@@ -9,7 +9,7 @@ import tarfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from support.harness import write
+from support.harness import snapshot, write
 
 
 def sha256(data):
@@ -72,7 +72,9 @@ class Package:
             parts.setdefault(part, {"files": {}})["files"][path] = entry
         modules = {}
         for name, targets in self.modules.items():
-            images = [{"target": t, "path": self.image(name, t), "min_driver": "13.0"} for t in targets]
+            images = [
+                {"target": t, "path": self.image(name, t), "min_driver": "13.0"} for t in targets
+            ]
             modules[name] = {"kind": "fatbin", "images": images}
         for name, symbols in self.libraries.items():
             library = {"path": f"lib/lib{name}.a", "targets": ["sm_80"], "symbols": symbols}
@@ -120,12 +122,27 @@ def release(cupack, package, key, *options, output="dist"):
     return cupack.folder / output / f"{package.stem}.index.json"
 
 
+def write_uses(folder, key, **uses):
+    """A recipe with a [uses] table for each keyword, whose value overrides these defaults."""
+    lines = []
+    for name, fields in uses.items():
+        fields = {"version": "1.0.0", "from": "dist", "keys": [key.text] if key else [], **fields}
+        lines += [f"[uses.{name}]", *(f"{k} = {json.dumps(v)}" for k, v in fields.items() if v)]
+    return write(folder, {"cupack.toml": "\n".join(lines) + "\n"})
+
+
+def unsigned_files(prefix):
+    return {path: data for path, data in snapshot(prefix).items() if not path.endswith(".minisig")}
+
+
 def archive_of(index):
     return Path(str(index).replace(".index.json", ".tar.zst"))
 
 
 def zstd(data, *options):
-    return subprocess.run(["zstd", "-qc", *options], input=data, capture_output=True, check=True).stdout
+    return subprocess.run(
+        ["zstd", "-qc", *options], input=data, capture_output=True, check=True
+    ).stdout
 
 
 def tar_entry(name, data=b"", **attributes):

@@ -1,10 +1,12 @@
 """Real servers for the tests, each on a free loopback port and stopped when its block ends."""
 
 import contextlib
+import http.server
 import os
 import shutil
 import socket
 import subprocess
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -176,3 +178,30 @@ def proxy(folder):
         return [executable, "-d", "-c", "proxy.conf"]
 
     return _serving(folder, command_for)
+
+
+@contextlib.contextmanager
+def scripted(answer):
+    """For what no real server does on request. Yields a URL; answer(handler) replies to each GET."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            with contextlib.suppress(ConnectionError):
+                answer(self)
+
+        def reply(self, status, body=b"", headers=None):
+            self.send_response(status)
+            for name, value in {"Content-Length": len(body), **(headers or {})}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

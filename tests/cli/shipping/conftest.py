@@ -1,5 +1,6 @@
 import pytest
-from support.packages import Key
+from support.packages import Key, write_uses
+from support.servers import ISOLATED
 
 
 @pytest.fixture
@@ -23,3 +24,19 @@ def install(cupack, key, prefix):
     return lambda *arguments, **options: cupack(
         "install", *arguments, "--prefix", prefix, "--pubkey", key.public, **options
     )
+
+
+@pytest.fixture
+def uses(key, tmp_path):
+    """Writes the recipe: uses(demo={"abi": 2})."""
+    return lambda **tables: write_uses(tmp_path, key, **tables)
+
+
+@pytest.fixture
+def sync(cupack, prefix):
+    return lambda *arguments, **options: cupack("sync", "--prefix", prefix, *arguments, **options)
+
+
+@pytest.fixture(autouse=True)
+def isolated(cupack):
+    cupack.env.update(ISOLATED)

@@ -7,7 +7,16 @@ import tarfile
 
 import pytest
 from support.harness import needs, run
-from support.packages import Package, archive_of, dump, listing, release, tar_entry, write_archive, zstd
+from support.packages import (
+    Package,
+    archive_of,
+    dump,
+    listing,
+    release,
+    tar_entry,
+    write_archive,
+    zstd,
+)
 
 pytestmark = needs("minisign", "zstd")
 
@@ -92,7 +101,9 @@ def test_an_absolute_path(signed, refused, tmp_path):
     refused([*signed(dump(Package().manifest())), tar_entry(path, b"x")], "plain relative")
 
 
-@pytest.mark.parametrize(("libdir", "path"), [("etc", "etc/x.so"), ("lib", "lib/systemd/x.service")])
+@pytest.mark.parametrize(
+    ("libdir", "path"), [("etc", "etc/x.so"), ("lib", "lib/systemd/x.service")]
+)
 def test_a_libdir_opens_no_other_door(signed, refused, libdir, path):
     package = Package(host={"libdir": libdir}, extra={path: ("host", b"x")})
     manifest = package.manifest()
@@ -132,7 +143,9 @@ def test_order_and_wholeness(signed, refused):
 
 
 def test_a_bomb_after_the_last_entry(signed, refused, tmp_path):
-    path = write_archive(tmp_path / "bad.tar.zst", signed(dump(Package().manifest())) + body(Package()))
+    path = write_archive(
+        tmp_path / "bad.tar.zst", signed(dump(Package().manifest())) + body(Package())
+    )
     path.write_bytes(path.read_bytes() + zstd(bytes(50_000_000)) * 2000)
     refused(None, "far more data")
 

@@ -6,13 +6,9 @@ import shutil
 
 import pytest
 from support.harness import snapshot, write
-from support.packages import Package, archive_of, flip, listing, release
+from support.packages import Package, archive_of, flip, listing, release, unsigned_files
 
 SIGNATURE = "share/cupack/demo/manifest.json.minisig"
-
-
-def unsigned_files(prefix):
-    return {path: data for path, data in snapshot(prefix).items() if not path.endswith(".minisig")}
 
 
 def parts(result):
@@ -147,7 +143,9 @@ def test_only_the_parts_needed(cupack, key, install, prefix, options, expected):
 
 def test_split_archives_install_together_or_one_after_another(cupack, key, install, prefix):
     release(cupack, Package(), key, "--split")
-    common, ptx, hopper = (f"dist/demo-1.0.0-{p}.tar.zst" for p in ("common", "compute_80", "sm_90"))
+    common, ptx, hopper = (
+        f"dist/demo-1.0.0-{p}.tar.zst" for p in ("common", "compute_80", "sm_90")
+    )
     assert "also give demo-1.0.0-common" in install(hopper, code=1).stderr
     assert "no part 'docs'" in install(common, "--parts", "docs", code=1).stderr
     assert "nothing for sm_75" in install(common, ptx, "--targets", "75", code=1).stderr
@@ -159,7 +157,11 @@ def test_split_archives_install_together_or_one_after_another(cupack, key, insta
 
 @pytest.mark.parametrize(
     ("host", "words"),
-    [({"arch": "vax"}, "are for vax"), ({"glibc": "2.999"}, "glibc 2.999"), ({"libc": "musl"}, "musl")],
+    [
+        ({"arch": "vax"}, "are for vax"),
+        ({"glibc": "2.999"}, "glibc 2.999"),
+        ({"libc": "musl"}, "musl"),
+    ],
 )
 def test_libraries_must_suit_this_host(cupack, key, install, prefix, host, words):
     index = release(cupack, Package(libraries={"gemm": []}, host=host), key)
@@ -207,6 +209,8 @@ def test_a_linked_folder_in_the_prefix_is_kept(cupack, key, install, prefix, tmp
 def test_installs_at_once_take_turns(cupack, key, prefix):
     packages = [Package(name=f"p{i}") for i in range(8)]
     indexes = [release(cupack, package, key) for package in packages]
-    running = [cupack.start("install", i, "--prefix", prefix, "--pubkey", key.public) for i in indexes]
+    running = [
+        cupack.start("install", i, "--prefix", prefix, "--pubkey", key.public) for i in indexes
+    ]
     assert [process.communicate()[1] for process in running] == [""] * 8
     assert unsigned_files(prefix) == {p: d for k in packages for p, d in k.contents().items()}

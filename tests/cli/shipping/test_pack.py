@@ -25,7 +25,9 @@ def test_an_archive_begins_with_manifest_and_signature(cupack, key):
 
     listed = json.loads(index.read_text())
     assert listed["manifest_sha256"] == sha256(entries[0][1])
-    assets = {a["name"]: (a["size"], a["sha256"]) for a in listed["archives"] + listed["attachments"]}
+    assets = {
+        a["name"]: (a["size"], a["sha256"]) for a in listed["archives"] + listed["attachments"]
+    }
     files = snapshot(index.parent)
     del files[index.name]
     assert assets == {name: (len(data), sha256(data)) for name, data in files.items()}
@@ -167,4 +169,6 @@ def test_the_sbom_lists_the_inputs(cupack, key, tmp_path):
     assert (sbom["bomFormat"], sbom["metadata"]["component"]["name"]) == ("CycloneDX", "demo")
     components = {component["bom-ref"]: component for component in sbom["components"]}
     assert components["file:copy.cu"]["hashes"] == [{"alg": "SHA-256", "content": sha256(b"1.0.0")}]
-    assert sbom["dependencies"] == [{"ref": "package", "dependsOn": ["module:copy", "file:copy.cu"]}]
+    assert sbom["dependencies"] == [
+        {"ref": "package", "dependsOn": ["module:copy", "file:copy.cu"]}
+    ]
