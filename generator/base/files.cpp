@@ -144,9 +144,12 @@ void AtomicFile::commit() {
 }
 
 void write_file(const Path& path, std::string_view bytes, WriteOptions options) {
-  // Renaming over /dev/null or a pipe would destroy it.
-  if (has_type(path, S_IFCHR) || has_type(path, S_IFIFO)) {
-    write_all(open_file(path, O_WRONLY), bytes, path);
+  // Renaming over /dev/null, /dev/stdout or a pipe would destroy it.
+  const bool is_stream = path.native().starts_with("/dev/std") ||
+                         path.native().starts_with("/dev/fd/") ||
+                         path.native().starts_with("/proc/");
+  if (is_stream || has_type(path, S_IFCHR) || has_type(path, S_IFIFO)) {
+    write_all(open_file(path, O_WRONLY | O_APPEND), bytes, path);
     return;
   }
   AtomicFile file(path, options);

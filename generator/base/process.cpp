@@ -14,6 +14,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -118,6 +119,9 @@ public:
   Child& operator=(const Child&) = delete;
   ~Child() { kill(); }
 
+  /// Becomes readable when the process ends. Not valid before Linux 5.3.
+  Fd watch_end() const { return Fd(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0))); }
+
   /// Gives up on a process that does not die: one stuck in a driver call never would.
   void kill() {
     if (pid_ <= 0) {
@@ -188,11 +192,13 @@ Outcome run(const Invocation& invocation) {
 
   Outcome outcome;
   const Stopwatch clock;
-  std::array<pollfd, 4> watches{{{out.reader.get(), POLLIN, 0},
+  const Fd end = child.watch_end();
+  std::array<pollfd, 5> watches{{{out.reader.get(), POLLIN, 0},
                                  {err.reader.get(), POLLIN, 0},
                                  {invocation.cancel_descriptor, POLLIN, 0},
-                                 {interrupt_descriptor(), POLLIN, 0}}};
-  while (watches[0].fd >= 0 || watches[1].fd >= 0) {
+                                 {interrupt_descriptor(), POLLIN, 0},
+                                 {end.get(), POLLIN, 0}}};
+  while (end || watches[0].fd >= 0 || watches[1].fd >= 0) {
     int wait_ms = -1;
     if (invocation.deadline) {
       const auto left = static_cast<double>(invocation.deadline->count()) - clock.elapsed_ms();
@@ -203,6 +209,10 @@ Outcome run(const Invocation& invocation) {
     if (wait_ms == 0 || (ready > 0 && watches[2].revents != 0)) {
       outcome.stopped = true;
       return outcome;
+    }
+    // A daemon that the child started may hold the pipes open for ever.
+    if (ready == 1 && watches[4].revents != 0) {
+      break;
     }
     if (ready > 0) {
       drain(watches[0], outcome.out);

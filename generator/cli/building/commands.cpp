@@ -1,7 +1,31 @@
-#include "cli/command.hpp"
+#include "cli/building/commands.hpp"
+
+#include "base/environment.hpp"
 
 namespace cupack::cli {
 
-std::vector<Command> building_commands() { return {}; }
+std::vector<Command> building_commands() {
+  return {probe_command(), init_command(), build_command(), link_command(), cache_command()};
+}
+
+Option nvcc_option() {
+  return {"--nvcc", "PATH", "The CUDA compiler, or its toolkit's folder [CUPACK_NVCC]",
+          Takes::path};
+}
+
+Option ccbin_option() { return {"--ccbin", "PATH", "The host compiler [NVCC_CCBIN]", Takes::path}; }
+
+Option cache_dir_option() {
+  return {.name = "--cache-dir",
+          .value = "DIR",
+          .help = "The local cache; by default ~/.cache/cupack",
+          .takes = Takes::folder,
+          .variable = "CUPACK_CACHE_DIR"};
+}
+
+std::optional<base::Path> cache_folder(const Arguments& arguments) {
+  const auto given = arguments.value("--cache-dir");
+  return given ? base::absolute_path(*given) : base::user_cache_folder();
+}
 
 } // namespace cupack::cli

@@ -1,1 +1,9 @@
-cli_sources += files('commands.cpp')
+cli_sources += files(
+  'build.cpp',
+  'build_options.cpp',
+  'cache.cpp',
+  'commands.cpp',
+  'init.cpp',
+  'link.cpp',
+  'probe.cpp',
+)

@@ -1,0 +1,99 @@
+#include "cache/entry.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "package/schema.hpp"
+
+namespace cupack::cache {
+namespace {
+
+using base::Json;
+
+constexpr std::size_t seal_length = 64;
+
+Json write_digests(const std::map<std::string, Sha256>& digests) {
+  Json out = Json::object();
+  for (const auto& [name, digest] : digests) {
+    out.set(name, digest.hex());
+  }
+  return out;
+}
+
+std::map<std::string, Sha256> read_digests(const Json& json) {
+  std::map<std::string, Sha256> digests;
+  for (const auto& [name, hex] : json.members()) {
+    digests.emplace(name, package::read_digest(hex));
+  }
+  return digests;
+}
+
+std::string seal(const Sha256& key, std::string_view body) {
+  return base::Sha256Hasher().update(key.view()).update(body).finish().hex();
+}
+
+std::string fanned_out(std::string_view folder, const Sha256& name) {
+  const auto hex = name.hex();
+  return fmt::format("{}/{}/{}", folder, hex.substr(0, 2), hex);
+}
+
+} // namespace
+
+std::vector<Sha256> Record::blobs() const {
+  auto all = conditions;
+  for (const auto& output : outputs) {
+    all.push_back(output.second);
+  }
+  return all;
+}
+
+void add_record(Entry& entry, const Record& record) {
+  constexpr std::size_t most = 16;
+  std::erase_if(entry, [&](const Record& old) { return old.conditions == record.conditions; });
+  entry.insert(entry.begin(), record);
+  entry.resize(std::min(entry.size(), most));
+}
+
+std::string write_entry(const Sha256& key, const Entry& entry) {
+  Json records = Json::array();
+  for (const auto& record : entry) {
+    Json conditions = Json::array();
+    for (const auto& condition : record.conditions) {
+      conditions.push(condition.hex());
+    }
+    records.push(Json::object({{"conditions", std::move(conditions)},
+                               {"outputs", write_digests(record.outputs)},
+                               {"digests", write_digests(record.digests)},
+                               {"diagnostics", record.diagnostics}}));
+  }
+  const auto body = records.dump();
+  return body + seal(key, body);
+}
+
+std::optional<Entry> read_entry(const Sha256& key, std::string_view text) {
+  const auto body = text.substr(0, text.size() - std::min(text.size(), seal_length));
+  if (text.substr(body.size()) != seal(key, body)) {
+    return std::nullopt;
+  }
+  try {
+    Entry entry;
+    const Json records = Json::parse(body);
+    for (const auto& json : records.items()) {
+      auto& record = entry.emplace_back();
+      for (const auto& condition : json.at("conditions").items()) {
+        record.conditions.push_back(package::read_digest(condition));
+      }
+      record.outputs = read_digests(json.at("outputs"));
+      record.digests = read_digests(json.at("digests"));
+      record.diagnostics = json.at("diagnostics").string();
+    }
+    return entry;
+  } catch (const base::Error&) {
+    return std::nullopt;
+  }
+}
+
+std::string entry_path(const Sha256& key) { return fanned_out(entries_folder, key); }
+
+std::string blob_path(const Sha256& digest) { return fanned_out(blobs_folder, digest); }
+
+} // namespace cupack::cache

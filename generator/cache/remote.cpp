@@ -1,0 +1,204 @@
+#include "cache/remote.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "remote/credentials.hpp"
+#include "remote/http.hpp"
+#include "remote/url.hpp"
+
+#include <algorithm>
+
+namespace cupack::cache {
+namespace {
+
+/// Far above any real entry or image; it only stops a server that never ends its answer.
+constexpr std::uint64_t largest_entry = std::uint64_t{64} << 20;
+constexpr std::uint64_t largest_blob = std::uint64_t{4} << 30;
+
+std::uint64_t limit_for(const std::string& path) {
+  return path.starts_with(entries_folder) ? largest_entry : largest_blob;
+}
+
+class Folder : public Transport {
+public:
+  Folder(base::Path root, bool writable) : root_(std::move(root)), writable_(writable) {}
+
+  std::optional<std::string> get(const std::string& path) override {
+    auto bytes = base::read_file_if_present(root_ / path, limit_for(path));
+    if (!bytes && !writable_ && !base::is_folder(root_)) {
+      throw base::system_failure("open", root_.native(), ENOENT);
+    }
+    return bytes;
+  }
+
+  void put(const std::string& path, std::string_view bytes) override {
+    base::write_file(root_ / path, bytes);
+  }
+
+  void cancel() override {}
+
+private:
+  base::Path root_;
+  bool writable_;
+};
+
+class Http : public Transport {
+public:
+  explicit Http(const std::string& url)
+      : url_(url.ends_with('/') ? url : url + '/'),
+        // Impatient: compiling is always an alternative.
+        client_(remote::HttpOptions{std::chrono::seconds(5), 0}.overridden_by_environment()) {}
+
+  std::optional<std::string> get(const std::string& path) override {
+    auto response = client_.send(
+        {.url = url_ + path, .authorization = authorization(), .limit = limit_for(path)});
+    if (response.status == 404) {
+      return std::nullopt;
+    }
+    if (!response.ok()) {
+      throw response.error("fetch");
+    }
+    return std::move(response.body);
+  }
+
+  void put(const std::string& path, std::string_view bytes) override {
+    const auto response = client_.send({.method = remote::Method::put,
+                                        .url = url_ + path,
+                                        .authorization = authorization(),
+                                        .body = bytes});
+    if (!response.ok()) {
+      throw response.error("upload");
+    }
+  }
+
+  void cancel() override { client_.cancel(); }
+
+private:
+  std::string authorization() {
+    const std::lock_guard lock(mutex_);
+    if (!std::exchange(asked_, true)) {
+      authorization_ = remote::authorization_for(url_);
+    }
+    return authorization_;
+  }
+
+  std::string url_;
+  remote::HttpClient client_;
+  std::mutex mutex_;
+  bool asked_ = false;
+  std::string authorization_;
+};
+
+std::string describe(const base::Error& error) {
+  if (error.kind() == base::ErrorKind::interrupted) {
+    throw base::Error(error);
+  }
+  return error.hint().empty() ? error.message()
+                              : fmt::format("{}; {}", error.message(), error.hint());
+}
+
+} // namespace
+
+Remote::Remote(const std::string& address, bool writable, base::Reporter& reporter)
+    : reporter_(reporter), writable_(writable) {
+  const auto lowered = base::lower(address);
+  if (lowered.starts_with("http://") || lowered.starts_with("https://")) {
+    transport_ = std::make_unique<Http>(address);
+  } else if (lowered.starts_with("file://") || !base::contains(address, "://")) {
+    const auto folder = address.substr(lowered.starts_with("file://") ? 7 : 0);
+    transport_ = std::make_unique<Folder>(base::absolute_path(folder), writable);
+  } else {
+    throw base::usage_error(
+        fmt::format("{} cannot be a remote cache", base::quote(remote::without_secrets(address))),
+        "give an http:// or https:// URL, or a folder");
+  }
+}
+
+void Remote::give_up(std::string_view why) {
+  writable_ = false;
+  if (readable_.exchange(false)) {
+    transport_->cancel();
+    if (!warned_.exchange(true)) {
+      reporter_.warning(fmt::format("going on without the remote cache: {}", why));
+    }
+  }
+}
+
+std::optional<std::string> Remote::get(const std::string& path) {
+  try {
+    return readable_ ? transport_->get(path) : std::nullopt;
+  } catch (const base::Error& error) {
+    give_up(describe(error));
+    return std::nullopt;
+  }
+}
+
+bool Remote::put(const std::string& path, std::string_view bytes) {
+  try {
+    if (writable_) {
+      transport_->put(path, bytes);
+      return true;
+    }
+  } catch (const base::Error& error) {
+    writable_ = false;
+    if (const auto why = describe(error); !warned_.exchange(true)) {
+      reporter_.warning("results are not being shared with the remote cache: " + why);
+    }
+  }
+  return false;
+}
+
+void Remote::damaged(const std::string& path) {
+  const auto why = fmt::format("its file {} is not what its name says", path);
+  // One who may write goes on, and so mends it.
+  if (!writable_) {
+    give_up(why);
+  } else if (!warned_.exchange(true)) {
+    reporter_.warning("the remote cache is damaged: " + why);
+  }
+}
+
+Entry Remote::entry(const Sha256& key) {
+  const auto text = get(entry_path(key));
+  auto entry = text ? read_entry(key, *text) : Entry();
+  if (!entry) {
+    damaged(entry_path(key));
+  }
+  return entry.value_or(Entry());
+}
+
+std::optional<std::string> Remote::blob(const Sha256& digest) {
+  auto bytes = get(blob_path(digest));
+  if (bytes && Sha256::of(*bytes) != digest) {
+    damaged(blob_path(digest));
+    bytes.reset();
+  }
+  return bytes;
+}
+
+void Remote::offer(const Sha256& key, const Record& record, const BlobSource& local_blob,
+                   bool just_made) {
+  Entry records = just_made && record.conditions.empty() ? Entry() : entry(key);
+  const bool listed = std::find(records.begin(), records.end(), record) != records.end();
+  if (listed && !just_made) {
+    return;
+  }
+  for (const auto& digest : record.blobs()) {
+    std::unique_lock lock(mutex_);
+    if (sent_.contains(digest)) {
+      continue;
+    }
+    lock.unlock();
+    const auto bytes = local_blob(digest);
+    if (!bytes || !put(blob_path(digest), *bytes)) {
+      return;
+    }
+    lock.lock();
+    sent_.insert(digest);
+  }
+  add_record(records, record);
+  put(entry_path(key), write_entry(key, records));
+}
+
+} // namespace cupack::cache

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "base/reporter.hpp"
+#include "cache/entry.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <set>
+
+namespace cupack::cache {
+
+/// Moves a cache's files. Thread-safe; any trouble but a missing file is an Error.
+class Transport {
+public:
+  virtual ~Transport() = default;
+  virtual std::optional<std::string> get(const std::string& path) = 0;
+  virtual void put(const std::string& path, std::string_view bytes) = 0;
+  /// Ends the transfers under way, where that is possible.
+  virtual void cancel() = 0;
+};
+
+/// A team's cache, on a web server or in a shared folder. It never fails a build: at the first
+/// trouble it warns and is left alone from then on.
+class Remote {
+public:
+  Remote(const std::string& address, bool writable, base::Reporter& reporter);
+
+  Entry entry(const Sha256& key);
+  std::optional<std::string> blob(const Sha256& digest);
+
+  bool writable() const { return writable_; }
+  using BlobSource = std::function<std::optional<std::string>(const Sha256&)>;
+  /// Uploads the record, its blobs first. One that is listed already is left alone, unless we had
+  /// to make it anyway, which means that some of it is missing.
+  void offer(const Sha256& key, const Record& record, const BlobSource& local_blob, bool just_made);
+
+private:
+  std::optional<std::string> get(const std::string& path);
+  bool put(const std::string& path, std::string_view bytes);
+  void damaged(const std::string& path);
+  void give_up(std::string_view why);
+
+  std::unique_ptr<Transport> transport_;
+  base::Reporter& reporter_;
+  std::atomic<bool> readable_ = true;
+  std::atomic<bool> writable_;
+  std::atomic<bool> warned_ = false;
+  std::mutex mutex_;
+  std::set<Sha256> sent_;
+};
+
+} // namespace cupack::cache

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/error.hpp"
+#include "base/reporter.hpp"
+#include "compile/file_index.hpp"
+#include "recipe/recipe.hpp"
+
+namespace cupack::compile {
+
+struct PrebuiltFile {
+  base::Path path{};
+  std::string name{}; ///< For inputs.lock.
+  std::string bytes{};
+  base::Sha256 digest{};
+};
+
+/// The file that the module's variable names, or else its path. Nothing if there is none. One that
+/// does not match `sha256` is an Error of kind `untrusted`.
+std::optional<PrebuiltFile> read_prebuilt(const recipe::Module& module, const base::Path& root,
+                                          FileIndex& index, base::Reporter& reporter);
+
+/// For a module whose file is not there.
+base::Error missing_prebuilt(const recipe::Module& module);
+
+} // namespace cupack::compile

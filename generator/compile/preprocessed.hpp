@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compile/path_map.hpp"
+
+// The text that passes between the steps.
+namespace cupack::compile {
+
+/// With names in place of absolute paths in its line markers, so that nothing made from the text
+/// can depend on where the files are.
+std::string with_portable_markers(std::string_view text, const PathMap& paths);
+
+/// Without line numbers and blank lines, but with file names and whether each is a system header.
+/// cicc makes the same PTX from texts that agree in this form. Nothing if the text could notice its
+/// own layout: a raw string, or a builtin that gives the source location.
+std::optional<std::string> without_layout(std::string_view text);
+
+/// Under -lineinfo, cicc names sources by its own folder, and ptxas would add their times.
+std::string with_portable_file_directives(std::string_view ptx, std::string_view folder);
+
+} // namespace cupack::compile
