@@ -56,7 +56,8 @@ public:
         {"set", &Script::set},         {"open", &Script::open},       {"memory", &Script::memory},
         {"image", &Script::image},     {"library", &Script::library}, {"kernel", &Script::kernel},
         {"launch", &Script::launch},   {"input", &Script::input},     {"link", &Script::link},
-        {"threads", &Script::threads}, {"context", &Script::context}, {"misuse", &Script::misuse}};
+        {"threads", &Script::threads}, {"context", &Script::context}, {"misuse", &Script::misuse},
+        {"answer", &Script::answer}};
     while (*next_ != nullptr) {
       (this->*commands.at(word()))();
     }
@@ -199,6 +200,19 @@ private:
     const int device = number();
     const cupack_launch_config config{{2, 3}, {static_cast<unsigned>(number())}, 16, nullptr};
     report(cupack_launch(package_, module, name, device, &config, nullptr, &error_));
+  }
+
+  /// answer MODULE: launches its `answer(int*)` in the current context
+  void answer() {
+    void* out = nullptr;
+    void* arguments[] = {&out};
+    const cupack_launch_config config{{1}, {1}, 0, nullptr};
+    driver("cuMemAlloc_v2", &out, sizeof(int));
+    const auto status = cupack_launch(package_, word(), "answer", CUPACK_CURRENT_DEVICE, &config,
+                                      arguments, &error_);
+    int value = 0;
+    driver("cuMemcpyDtoH_v2", &value, out, sizeof value);
+    report(status, field("answer", std::to_string(value)));
   }
 
   /// input FILE, or input @MODULE

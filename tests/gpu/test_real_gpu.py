@@ -1,0 +1,228 @@
+"""What only a real GPU can show. docs/libcupack.md says where these last passed."""
+
+import ctypes
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support.harness import ROOT, needs, run, write
+from support.loading import (
+    CALLER_PTX,
+    CALLS,
+    SOURCES,
+    TWICE_PTX,
+    build_sample,
+    compile_c_example,
+    compile_with_bundled,
+    install_bundled,
+    ok,
+    refused,
+    run_calls,
+    toolkit,
+)
+
+PORTABLE = ["batched_copy", "rms_norm_f32", "silu_mul_f32", "rope_f32", "softmax_f32", "argmax_f32"]
+OPEN = "set unsigned 1 open ./tree"
+TWICE = 'extern "C" __device__ int twice(int x) { return 2 * x; }\n'
+CHECKER = Path(__file__).with_name("bundled_kernels.cpp")
+
+pytestmark = needs("nvcc")
+
+
+class Driver:
+    """The real driver, with none of cupack in between."""
+
+    def __init__(self):
+        self.cuda = ctypes.CDLL("libcuda.so.1")
+        self.call("cuInit", 0)
+        self.call("cuCtxSetCurrent", self.make("cuDevicePrimaryCtxRetain", 0))
+        major, minor = (
+            self.make("cuDeviceGetAttribute", which, 0).value or 0 for which in (75, 76)
+        )
+        self.capability = f"{major}.{minor}"
+        version = self.make("cuDriverGetVersion").value
+        self.version = f"{version // 1000}.{version % 1000 // 10}"
+
+    def call(self, name, *arguments):
+        if result := getattr(self.cuda, name)(*arguments):
+            raise OSError(f"{name} gave {result}")
+
+    def make(self, name, *arguments):
+        result = ctypes.c_void_p()
+        self.call(name, ctypes.byref(result), *arguments)
+        return result
+
+    def load(self, path):
+        return self.make("cuModuleLoadData", path.read_bytes())
+
+    def takes(self, path):
+        try:
+            return bool(self.load(path))
+        except OSError:
+            return False
+
+    def answer(self, path):
+        """Launches `answer(int*)` of an image, and returns what it wrote."""
+        kernel = self.make("cuModuleGetFunction", self.load(path), b"answer")
+        out = self.make("cuMemAlloc_v2", ctypes.c_size_t(4))
+        arguments = (ctypes.c_void_p * 1)(ctypes.addressof(out))
+        self.call("cuLaunchKernel", kernel, 1, 1, 1, 1, 1, 1, 0, None, arguments, None)
+        return self.make("cuMemcpyDtoH_v2", out, ctypes.c_size_t(4)).value
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    try:
+        return Driver()
+    except OSError as error:
+        pytest.skip(f"needs an NVIDIA GPU and its driver: {error}")
+
+
+def recipe(*modules):
+    return '[package]\nname = "sample"\nversion = "1"\n' + "".join(
+        f"[[module]]\n{module}\n" for module in modules
+    )
+
+
+def test_the_checking_program_compiles_without_a_gpu(warm_cupack):
+    prefix, _ = install_bundled(warm_cupack, "90")
+    assert compile_with_bundled(warm_cupack, prefix, CHECKER).exists()
+
+
+def test_probe_finds_the_gpu_and_compiles_for_it(gpu, cupack):
+    result = cupack.json("probe", "--test")
+    assert gpu.capability in [found["compute_capability"] for found in result["gpus"]]
+    assert result["driver"]["cuda"] == gpu.version
+
+
+def test_each_bundled_kernel_from_files_and_embedded(gpu, cupack):
+    prefix, key = install_bundled(cupack, "native")
+    expected = PORTABLE + (["gemm_tf32"] if gpu.capability == "9.0" else [])
+    modules = cupack.json("check", prefix)["gpus"][0]["modules"]
+    assert [module["loaded"] for module in modules] == [True] * len(expected)
+    program = compile_with_bundled(cupack, prefix, CHECKER)
+    assert run(program, key, prefix).stdout.split() == expected
+    shutil.rmtree(prefix)
+    assert run(program, key).stdout.split() == expected
+
+
+def test_ptx_is_the_fallback(gpu, cupack):
+    other = "120" if gpu.capability.startswith("8") else "80"
+    prefix, key = install_bundled(cupack, f"{other},compute_75")
+    modules = cupack.json("check", prefix)["gpus"][0]["modules"]
+    assert {module["target"] for module in modules} == {"compute_75"}
+    assert run(compile_with_bundled(cupack, prefix, CHECKER), key).stdout.split() == PORTABLE
+
+
+def test_the_next_image_is_tried_when_the_driver_refuses_one(gpu, tmp_path):
+    """The manifest is made to say that machine code for another GPU is this one's."""
+    other = "120" if gpu.capability.startswith("8") else "80"
+    own = build_sample(tmp_path, f"{other},compute_75") / "share/cupack/sample"
+    native = "sm_" + gpu.capability.replace(".", "")
+    (own / f"sm_{other}").rename(own / native)
+    manifest = own / "manifest.json"
+    manifest.write_text(manifest.read_text().replace(f"sm_{other}", native))
+    _, library, launch = run_calls(CALLS, tmp_path, [OPEN, "library one 0", "launch one run 0 32"])
+    assert ok(library)["target"] == "compute_75"
+    ok(launch)
+    shutil.rmtree(own / "compute_75")
+    _, library = run_calls(CALLS, tmp_path, [OPEN, "library one 0"])
+    refused(library, "NO_IMAGE", "NO_BINARY_FOR_GPU")
+
+
+def test_the_examples(gpu, cupack, tmp_path):
+    prefix, key = install_bundled(cupack, "native")
+    assert run(compile_c_example(tmp_path), prefix, key).stdout == "0.032 0.087 0.237 0.644\n"
+    program = compile_with_bundled(cupack, prefix, ROOT / "tests/consumers/cpp/argmax.cpp")
+    assert run(program).stdout == "column 2 with probability 0.68\n"
+
+
+def test_a_run_time_link(gpu, tmp_path):
+    build_sample(tmp_path, "native", ["caller"])
+    write(tmp_path, {"caller.ptx": CALLER_PTX, "twice.ptx": TWICE_PTX, "twice.cu": TWICE})
+    for option, output in [("-cubin", "cubin"), ("-fatbin", "fatbin"), ("-c", "o"), ("-lib", "a")]:
+        flags = ["-rdc=true", "-arch=native", option]
+        run("nvcc", *flags, "twice.cu", "-o", f"twice.{output}", cwd=tmp_path)
+    pairs = [("caller.ptx", "ptx"), *(("@caller", k) for k in ["ptx", "cubin", "fatbin", "o", "a"])]
+    for caller, kind in pairs:
+        inputs = f"input {caller} input twice.{kind} input twice.{kind}"
+        _, first, second = run_calls(CALLS, tmp_path, [OPEN, inputs, "set flags 8 link 0 link 0"])
+        assert (ok(first)["cached"], ok(second)["cached"]) == (False, True)
+        assert "registers" in first["link_log"] and second["link_log"] == first["link_log"]
+        assert gpu.answer(tmp_path / "linked.cubin") == 42
+    steps = [OPEN, "library caller 0", "input @caller link 0"]
+    _, unlinked, missing = run_calls(CALLS, tmp_path, steps)
+    refused(unlinked, "NEEDS_LINK")
+    refused(missing, "LINK", "twice")
+
+
+def test_the_output_of_cupack_link(gpu, cupack, tmp_path):
+    write(tmp_path, {"caller.ptx": CALLER_PTX, "twice.ptx": TWICE_PTX})
+    cupack("link", "caller.ptx", "twice.ptx", "--target", gpu.capability, "-o", "linked.cubin")
+    assert gpu.answer(tmp_path / "linked.cubin") == 42
+
+
+def test_modules_of_several_sources_and_dynamic_parallelism(gpu, cupack, tmp_path):
+    files = {
+        "cupack.toml": recipe(
+            'name = "joined"\nsources = ["caller.cu", "twice.cu"]',
+            'name = "nested"\nsources = ["parent.cu", "twice.cu"]',
+        ),
+        "caller.cu": SOURCES["caller.cu"],
+        "twice.cu": TWICE,
+        "parent.cu": """
+            extern "C" __device__ int twice(int);
+            __global__ void child(int* out) { *out = twice(50); }
+            extern "C" __global__ void answer(int* out) { child<<<1, 1>>>(out); }
+            """,
+    }
+    cupack("build", write(tmp_path / "source", files), "-o", "tree", "--targets", "native")
+    steps = [OPEN, "set context 0", "answer joined", "answer nested"]
+    assert [ok(reply)["answer"] for reply in run_calls(CALLS, tmp_path, steps)[1:]] == [42, 100]
+
+
+def test_16_threads_on_one_package(gpu, tmp_path):
+    build_sample(tmp_path, "native,80", ["one", "two", "text"])
+    write(tmp_path, {"twice.ptx": TWICE_PTX})
+    steps = [OPEN, "input twice.ptx", "threads 16 run 1", "context"]
+    _, threads, context = run_calls(CALLS, tmp_path, steps)
+    assert (threads["kernels"], threads["agreeing"], context["handle"]) == (3, 16, 0)
+
+
+def test_offline_answers_agree_with_the_driver_for_every_target(gpu, cupack, tmp_path):
+    names = set(re.findall(r"'((?:sm|compute)_\d+[af]?)'", run("nvcc", "--help").stdout))
+    listed = run("nvcc", "--list-gpu-code").stdout.split()
+    names = {name for name in names if "sm_" + re.search(r"\d+", name)[0] in listed}
+    assert names >= {*listed, "sm_90a", "compute_90a"}
+    own = build_sample(tmp_path, ",".join(names), ["two"]) / "share/cupack/sample"
+    result = cupack.json("check", "tree", "--gpu", gpu.capability, "--driver", gpu.version)
+    rejected = {image["target"] for image in result["gpus"][0]["modules"][0]["rejected"]}
+    assert names - rejected == {name for name in names if gpu.takes(own / name / "two.fatbin")}
+    print(f"{len(names)} targets, of which {len(names - rejected)} load")
+
+
+@needs("pkg-config")
+@pytest.mark.parametrize("kind", ["static", "shared"])
+def test_a_host_library_launches_a_kernel(gpu, cupack, tmp_path, kind):
+    module = f'name = "ops"\nkind = "{kind}"\nsources = ["ops.cu"]\nexports = ["square"]\n'
+    files = {
+        "cupack.toml": recipe(module + 'links = ["cudart"]'),
+        "ops.cu": """
+            __device__ int result;
+            __global__ void kernel(int x) { result = x * x; }
+            extern "C" int square(int x) {
+              kernel<<<1, 1>>>(x);
+              return cudaMemcpyFromSymbol(&x, result, sizeof x) == cudaSuccess ? x : -1;
+            }
+            """,
+        "main.c": "int square(int);\nint main(void) { return square(9); }\n",
+    }
+    cupack("build", write(tmp_path / "source", files), "-o", "tree", "--targets", "native,80")
+    libdir = next(tmp_path.glob("tree/**/sample.pc")).parent.parent
+    env = {"PKG_CONFIG_PATH": libdir / "pkgconfig"}
+    flags = run("pkg-config", "--cflags", "--libs", "sample", env=env).stdout.split()
+    for folder in (libdir, toolkit() / "lib", toolkit() / "lib64"):
+        flags += [f"-L{folder}", f"-Wl,-rpath,{folder}"]
+    run("cc", "source/main.c", *flags, cwd=tmp_path)
+    run(tmp_path / "a.out", code=81)
