@@ -4,56 +4,25 @@
 #include "cli/console.hpp"
 #include "cli/loading/commands.hpp"
 #include "cli/shipping/trust_options.hpp"
+#include "prefix/selection.hpp"
 #include "target/grammar.hpp"
 
 namespace cupack::cli {
 namespace {
 
-target::Targets present_targets(const archive::OpenPackage& package) {
-  auto targets = package.manifest().targets();
-  std::erase_if(targets,
-                [&](const auto& target) { return !package.parts.contains(target.name()); });
-  return targets;
-}
-
-/// Module by module, so that "90" brings in sm_90a for a module that has nothing else.
-target::Targets covering(const package::Manifest& manifest, const target::Targets& present,
-                         const target::Target& wanted) {
-  target::Targets chosen;
-  for (const auto& entry : manifest.modules) {
-    target::Targets own;
-    for (const auto& image : entry.second.images) {
-      if (present.contains(image.target)) {
-        own.insert(image.target);
-      }
-    }
-    if (const auto best = target::cover(own, wanted)) {
-      chosen.insert(*best);
-    }
-  }
-  if (chosen.empty()) {
-    throw base::failure(fmt::format("{} has no image that serves {}; it has {}",
-                                    base::quote(manifest.name), wanted.name(),
-                                    target::list(present)),
-                        "leave it out of --targets, or build the package for it");
-  }
-  return chosen;
-}
-
 int run(const Arguments& arguments, Console& console) {
-  const auto wanted = arguments.has("--targets")
-                          ? target::parse_targets(base::join(arguments.values("--targets"), ","))
-                          : target::Targets();
+  prefix::Selection selection;
+  if (arguments.has("--targets")) {
+    selection.targets = target::parse_targets(base::join(arguments.values("--targets"), ","));
+  }
   const auto package = archive::open_package(arguments.path("PACKAGE"), optional_trust(arguments));
   const auto& manifest = package.manifest();
-  const auto present = present_targets(package);
-  if (present.empty() && !manifest.targets().empty()) {
-    throw base::failure(fmt::format("this copy of {} has none of its images", manifest.stem()),
+  const auto parts = prefix::select_parts(manifest, package.parts, selection);
+  auto targets = manifest.targets();
+  std::erase_if(targets, [&](const auto& target) { return !parts.contains(target.name()); });
+  if (targets.empty()) {
+    throw base::failure(fmt::format("this copy of {} has no image to embed", manifest.stem()),
                         "give a tree or an archive that has the targets' parts");
-  }
-  auto targets = wanted.empty() ? present : target::Targets();
-  for (const auto& target : wanted) {
-    targets.merge(covering(manifest, present, target));
   }
   if (manifest.host) {
     console.note("host libraries are not embedded: link the program with them");

@@ -60,7 +60,7 @@ def test_only_what_some_targets_need(cupack, sample, tmp_path):
     assert "sm_90a would run, but was left out" in program(90)
     result = cupack.json("embed", "tree", "-o", "out", "--targets", "90,120")
     assert result["targets"] == ["compute_80", "sm_90a"]
-    assert "serves sm_75" in cupack("embed", "tree", "-o", "no", "--targets", "75", code=1).stderr
+    assert "for sm_75" in cupack("embed", "tree", "-o", "no", "--targets", "75", code=1).stderr
     assert not (tmp_path / "no").exists()
 
 
