@@ -1,9 +1,11 @@
 """For the tests of libcupack, on the stand-in driver and on a real one."""
 
+import ctypes
 import json
 import shutil
 from pathlib import Path
 
+import pytest
 from support.harness import BUILD, ROOT, Cupack, run, write
 
 LIBRARY = BUILD / "generator" / "loader" / "library"
@@ -52,6 +54,16 @@ CALLER_PTX = (
   ret;
 }"""
 )
+
+
+def has_driver():
+    try:
+        return bool(ctypes.CDLL("libcuda.so.1"))
+    except OSError:
+        return False
+
+
+needs_no_driver = pytest.mark.skipif(has_driver(), reason="needs a machine with no NVIDIA driver")
 
 
 def toolkit():

@@ -1,10 +1,8 @@
 """cupack check, offline and on the stand-in driver."""
 
-import ctypes.util
-
 import pytest
 from support.harness import needs, write
-from support.loading import driver_log, stand_in
+from support.loading import driver_log, needs_no_driver, stand_in
 
 
 def targets_of(result):
@@ -71,7 +69,7 @@ def test_without_gpu_every_module_is_loaded_on_every_gpu(cupack, sample, tmp_pat
     assert "--gpu" in cupack("check", "tree", env=stand_in(tmp_path, gpus="none"), code=1).stderr
 
 
-@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="needs a machine with no driver")
+@needs_no_driver
 def test_without_a_driver_it_points_to_gpu(cupack, sample):
     sample("90")
     message = cupack("check", "tree", code=1).stderr

@@ -1,6 +1,5 @@
 """cupack embed: what it writes is compiled, and opened by libcupack."""
 
-import hashlib
 import json
 import shutil
 
@@ -84,15 +83,13 @@ def test_a_damaged_or_untrusted_package_is_refused(cupack, sample, tmp_path):
 def test_more_than_2_gb_is_refused(cupack, sample, tmp_path):
     tree = sample("80,90")
     path = "share/cupack/sample/sm_90/one.fatbin"
-    block, count = bytes(1_000_000), 2001
-    digest = hashlib.sha256()
-    for _ in range(count):
-        digest.update(block)
+    size = 2_001_000_000
+    digest_of_zeros = "6fb924648845aaf4149d49b0eb2072bd8726e945b3565ad883176aaee28beb90"
     with open(tree / path, "wb") as sparse:
-        sparse.truncate(len(block) * count)
+        sparse.truncate(size)
     manifest_file = tree / "share/cupack/sample/manifest.json"
     manifest = json.loads(manifest_file.read_text())
-    listed = {"sha256": digest.hexdigest(), "size": len(block) * count}
+    listed = {"sha256": digest_of_zeros, "size": size}
     manifest["parts"]["sm_90"]["files"][path] = listed
     manifest_file.write_text(json.dumps(manifest))
     message = cupack("embed", "tree", "-o", "out", code=1).stderr

@@ -1,12 +1,20 @@
 """cupack_open and cupack_open_embedded: finding a package, and refusing the wrong one."""
 
-import ctypes.util
 import json
 import shutil
 
 import pytest
 from support.harness import needs, run
-from support.loading import CALLS, driver_log, ok, refused, run_calls, sign_and_install, stand_in
+from support.loading import (
+    CALLS,
+    driver_log,
+    needs_no_driver,
+    ok,
+    refused,
+    run_calls,
+    sign_and_install,
+    stand_in,
+)
 
 UNSIGNED = "set unsigned 1"
 OWN = "share/cupack/sample"
@@ -126,7 +134,7 @@ def test_wrong_calls_are_refused(calls, sample):
     ok(newer_header)
 
 
-@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="needs a machine with no driver")
+@needs_no_driver
 def test_everything_but_loading_works_without_a_driver(calls, sample, tmp_path):
     tree = sample("90")
     steps = [UNSIGNED, "open ./tree", "image one 90 0", "kernel one run -1", "library one 0"]
