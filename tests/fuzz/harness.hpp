@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/error.hpp"
+
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -15,6 +17,17 @@ inline void require(bool holds, const char* claim) {
   }
 }
 
+/// Whatever was read can be written, and reading and writing that gives the same bytes again.
+template <class Value, class Write, class Read>
+void require_stable(const Value& value, Write write, Read read) {
+  try {
+    const std::string written = write(value);
+    require(write(read(written)) == written, "what was written reads back");
+  } catch (const base::Error& error) {
+    require(false, ("what was written is not refused: " + error.message()).c_str());
+  }
+}
+
 void targets(std::string_view input);
 void fatbin(std::string_view input);
 void cubin(std::string_view input);
@@ -23,5 +36,11 @@ void host(std::string_view input);
 void manifest(std::string_view input);
 void inputs_lock(std::string_view input);
 void minisign(std::string_view input);
+void depfile(std::string_view input);
+void plan(std::string_view input);
+void includes(std::string_view input);
+void lock(std::string_view input);
+void index(std::string_view input);
+void secret_key(std::string_view input);
 
 } // namespace cupack::fuzz

@@ -1,9 +1,20 @@
-# A file in harnesses/ is named after the layer whose parsers it calls. A fuzzer links only the
-# layers that it uses, so that little is compiled with sanitizers.
+# A file in harnesses/ is named after the layer whose parsers it calls. So that little is compiled
+# with sanitizers, a fuzzer links the low `layers` whole and only single `sources` of the others.
 fuzz_groups = {
-  'target': {'harnesses': ['targets'], 'uses': []},
-  'image': {'harnesses': ['fatbin', 'cubin', 'ptx', 'host'], 'uses': []},
-  'package': {'harnesses': ['manifest', 'inputs_lock', 'minisign'], 'uses': []},
+  'target': {'harnesses': ['targets'], 'layers': [], 'sources': []},
+  'image': {'harnesses': ['fatbin', 'cubin', 'ptx', 'host'], 'layers': ['image'], 'sources': []},
+  'package': {'harnesses': ['manifest', 'inputs_lock', 'minisign'], 'layers': ['package'], 'sources': []},
+  'archive': {
+    'harnesses': ['index', 'secret_key'],
+    'layers': ['package'],
+    'sources': ['archive/index.cpp', 'archive/secret_key.cpp'],
+  },
+  'prefix': {'harnesses': ['lock'], 'layers': ['package'], 'sources': ['prefix/lock_file.cpp']},
+  'compile': {
+    'harnesses': ['depfile', 'plan', 'includes'],
+    'layers': [],
+    'sources': ['compile/depfile.cpp', 'compile/include_scan.cpp', 'compile/plan.cpp', 'toolchain/dry_run.cpp'],
+  },
 }
 
 harness_sources = []
@@ -21,21 +32,29 @@ replay = executable(
 fuzzing = '-fsanitize=fuzzer-no-link' in get_option('cpp_args')
 
 foreach layer, group : fuzz_groups
-  used = []
-  foreach name : [layer] + group['uses'] + ['target', 'base']
-    used += layer_libraries[name]
-  endforeach
   foreach name : group['harnesses']
     test('corpus ' + name, replay, args: meson.current_source_dir() / 'corpus' / name, suite: 'fuzz', timeout: 300)
-    if fuzzing
-      executable(
-        'fuzz-' + name,
-        ['libfuzzer.cpp', 'harnesses' / layer + '.cpp'],
-        cpp_args: '-DCUPACK_HARNESS=' + name,
-        include_directories: ['..', generator_include],
-        link_args: '-fsanitize=fuzzer',
-        link_with: used,
-      )
-    endif
+  endforeach
+  if not fuzzing
+    continue
+  endif
+  used = []
+  foreach name : group['layers'] + ['target', 'base']
+    used += layer_libraries[name]
+  endforeach
+  objects = []
+  foreach source : group['sources']
+    objects += layer_libraries[source.split('/')[0]].extract_objects(source)
+  endforeach
+  foreach name : group['harnesses']
+    executable(
+      'fuzz-' + name,
+      ['libfuzzer.cpp', 'harnesses' / layer + '.cpp'],
+      cpp_args: '-DCUPACK_HARNESS=' + name,
+      include_directories: ['..', generator_include],
+      link_args: '-fsanitize=fuzzer',
+      link_with: used,
+      objects: objects,
+    )
   endforeach
 endforeach

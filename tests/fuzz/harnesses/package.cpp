@@ -12,28 +12,18 @@ void manifest(std::string_view input) {
     require(!base::contains(path, "/../") && !base::contains(path, "//"),
             "no path leaves the tree");
   }
-  try {
-    const auto written = package::write_manifest(read);
-    require(package::write_manifest(package::read_manifest(written)) == written,
-            "a manifest reads back");
-    require(package::read_manifest(input, package::Detail::without_kernels).files == read.files,
-            "leaving out the kernels leaves the files alone");
-  } catch (const base::Error& error) {
-    require(false, ("this is not refused: " + error.message()).c_str());
-  }
-  package::authenticate(std::string(input), std::nullopt, package::Trust::anyone());
+  require_stable(read, package::write_manifest,
+                 [](std::string_view text) { return package::read_manifest(text); });
+  const auto head = package::authenticate(
+      std::string(input), std::nullopt, package::Trust::anyone(), package::Detail::without_kernels);
+  require(head.manifest.files == read.files, "leaving out the kernels leaves the files alone");
 }
 
 void inputs_lock(std::string_view input) {
   const auto read = package::read_inputs_lock(input);
-  try {
-    const auto again = package::read_inputs_lock(package::write_inputs_lock(read));
-    require(again == read, "a lock reads back");
-    require(package::differences(read, again, package::Comparison::exact).empty(),
-            "a lock does not differ from itself");
-  } catch (const base::Error& error) {
-    require(false, ("this is not refused: " + error.message()).c_str());
-  }
+  require_stable(read, package::write_inputs_lock, package::read_inputs_lock);
+  require(package::differences(read, read, package::Comparison::exact).empty(),
+          "a lock does not differ from itself");
 }
 
 void minisign(std::string_view input) {

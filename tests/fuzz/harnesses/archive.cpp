@@ -1,0 +1,23 @@
+#include "archive/index.hpp"
+#include "archive/secret_key.hpp"
+#include "fuzz/harness.hpp"
+
+namespace cupack::fuzz {
+
+void index(std::string_view input) {
+  const auto read = archive::read_index(input);
+  for (const auto& asset : read.assets()) {
+    require(!base::contains(asset.name, "/") && asset.name != "..", "an asset stays in its folder");
+  }
+  require_stable(read, archive::write_index, archive::read_index);
+}
+
+void secret_key(std::string_view input) {
+  // Unlocking takes seconds by design.
+  const auto no_password = []() -> std::string { throw base::usage_error("no password"); };
+  const auto key = archive::SecretKey::parse(input, no_password);
+  const auto signature = key.sign(package::Prehash().update("text").finish(), "comment");
+  require(signature.holds(key.public_key(), "text"), "a key that is accepted can sign");
+}
+
+} // namespace cupack::fuzz

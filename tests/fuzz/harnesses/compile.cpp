@@ -1,0 +1,39 @@
+#include "compile/depfile.hpp"
+#include "compile/include_scan.hpp"
+#include "compile/plan.hpp"
+#include "fuzz/harness.hpp"
+
+#include <set>
+
+namespace cupack::fuzz {
+
+void depfile(std::string_view input) {
+  for (const auto parse : {compile::parse_depfile, compile::parse_depfile_by_lines}) {
+    require(!base::contains(parse(input), ""), "no path is empty");
+  }
+}
+
+void plan(std::string_view input) {
+  const auto read = compile::read_plan(toolchain::parse_dry_run(input), {"given.fatbin"}, "result");
+  std::set<std::string> made{"given.fatbin"};
+  for (const auto& step : read.steps) {
+    require(!step.arguments.empty(), "a step has a program");
+    for (const auto& name : step.outputs) {
+      require(made.insert(name).second, "one step makes each file");
+    }
+    for (const auto& name : step.inputs) {
+      require(made.contains(name), "a step comes after those that make its inputs");
+    }
+  }
+  require(made.contains(read.result), "some step makes the result");
+}
+
+void includes(std::string_view input) {
+  const auto scan = compile::scan_source(input);
+  require(scan.lookups.size() <= input.size(), "lookups come from the text");
+  std::string diagnostics(input);
+  compile::take_search_path(diagnostics);
+  require(diagnostics.size() <= input.size() + 1, "taking lines out adds none");
+}
+
+} // namespace cupack::fuzz
