@@ -172,8 +172,8 @@ std::optional<std::uint64_t> read_spills(Elf& elf, const Elf::Symbol& symbol, co
       total = total.value_or(0) + *bytes;
     }
   }
-  // An older ptxas may have spilled to the stack and left no mark.
-  const bool would_be_marked = entry.toolkit >= target::CudaVersion{12, 9};
+  // The ptxas of CUDA 12.4 spills without a mark, and that of 12.6 marks.
+  const bool would_be_marked = entry.toolkit >= target::CudaVersion{12, 6};
   return !total && (would_be_marked || !has_stack) ? 0 : total;
 }
 

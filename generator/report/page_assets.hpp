@@ -60,8 +60,8 @@ input { width: 20rem; max-width: 100%; }
 }
 .open .long { display: block; }
 th button { padding: 0; border: 0; font: inherit; text-align: inherit; color: inherit; background: none; cursor: pointer; }
-th[aria-sort=ascending] button::after { content: " \2191"; }
-th[aria-sort=descending] button::after { content: " \2193"; }
+th[aria-sort=ascending] button::after { content: "\a0\2191"; }
+th[aria-sort=descending] button::after { content: "\a0\2193"; }
 )css";
 
 // Sorting and filtering work on all rows, but only a page of them is laid out, so that the cost of
