@@ -79,6 +79,7 @@ Outcome stage(const archive::Source& source, const InstallOptions& options, Upda
   }
   check_host(manifest, parts, options.allow_foreign_host, reporter);
   parts.merge(kept);
+  note_unserved(manifest, parts, options.selection.targets.value_or(target::Targets()), reporter);
   return update.put(source.head(), parts);
 }
 

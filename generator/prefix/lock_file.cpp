@@ -17,8 +17,8 @@ PinnedPackage read_package(const Json& json) {
   for (const auto& build : json.at("builds").items()) {
     Pin pin{package::read_optional_string(build, "variant"),
             package::read_digest(build.at("manifest_sha256"))};
-    if (const auto& signer = build.at("signer"); !signer.is_null()) {
-      pin.signer = package::PublicKey::parse(signer.string());
+    if (const auto* signer = build.find("signer")) {
+      pin.signer = package::PublicKey::parse(signer->string());
     }
     if (pinned.find(pin.variant) != nullptr) {
       throw base::failure("a variant is pinned twice");

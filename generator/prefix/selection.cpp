@@ -90,4 +90,24 @@ Parts select_parts(const package::Manifest& manifest, const Parts& available,
   return chosen;
 }
 
+void note_unserved(const package::Manifest& manifest, const Parts& parts,
+                   const target::Targets& targets, base::Reporter& reporter) {
+  constexpr std::size_t shown = 5;
+  for (const auto& wanted : targets) {
+    const auto serving = modules_serving(manifest, parts, wanted);
+    base::Strings names;
+    for (const auto& [name, module] : manifest.modules) {
+      if (has_device_code(module) && !serving.contains(name)) {
+        names.push_back(name);
+      }
+    }
+    if (const auto count = names.size(); count > 0) {
+      names.resize(std::min(count, shown));
+      reporter.note(fmt::format("{} has nothing for {} in {}: {}{}", manifest.stem(), wanted.name(),
+                                base::count_of(count, "module"), base::join(names, ", "),
+                                count > shown ? ", ..." : ""));
+    }
+  }
+}
+
 } // namespace cupack::prefix

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/reporter.hpp"
 #include "package/tree.hpp"
 
 // Which of a package's parts someone needs.
@@ -23,5 +24,10 @@ bool has_device_code(const package::Module& module);
 /// not available, or if no module serves one of the targets.
 package::Parts select_parts(const package::Manifest& manifest, const package::Parts& available,
                             const Selection& selection);
+
+/// Names the modules that have nothing for one of `targets`. That is no fault: a recipe may limit a
+/// module to some GPUs.
+void note_unserved(const package::Manifest& manifest, const package::Parts& parts,
+                   const target::Targets& targets, base::Reporter& reporter);
 
 } // namespace cupack::prefix

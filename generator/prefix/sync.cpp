@@ -173,6 +173,7 @@ private:
       const auto& targets = options_.set.targets.empty() ? job.use->targets : options_.set.targets;
       job.parts = select_parts(manifest, manifest.parts(),
                                {targets.empty() ? std::nullopt : std::optional(targets)});
+      note_unserved(manifest, job.parts, targets, reporter_);
       check_host(manifest, job.parts, options_.allow_foreign_host, reporter_);
       const Parts intact = intact_parts(update_.prefix(), manifest, job.parts);
       std::set_difference(job.parts.begin(), job.parts.end(), intact.begin(), intact.end(),

@@ -4,8 +4,29 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "target/grammar.hpp"
+#include "toolchain/gpus.hpp"
 
 namespace cupack::cli {
+namespace {
+
+target::Targets native_targets() {
+  const auto survey = toolchain::survey_gpus();
+  target::Targets targets;
+  for (const auto& gpu : survey.gpus) {
+    if (gpu.capability) {
+      targets.insert({*gpu.capability});
+    }
+  }
+  if (targets.empty()) {
+    throw base::usage_error(fmt::format("'native' needs a GPU, and none was found{}{}",
+                                        survey.notes.empty() ? "" : ": ",
+                                        base::join(survey.notes, "; ")),
+                            "name the GPUs with --targets, such as --targets 80,90");
+  }
+  return targets;
+}
+
+} // namespace
 
 Option packages_option() {
   return {.name = "PACKAGE",
@@ -59,7 +80,14 @@ Option wanted_targets_option(std::string help) {
 
 std::optional<target::Targets> wanted_targets(const Arguments& arguments) {
   const auto list = arguments.value("--targets");
-  return list ? std::optional(target::parse_targets(*list)) : std::nullopt;
+  if (!list) {
+    return std::nullopt;
+  }
+  auto request = target::parse_request(*list);
+  if (std::exchange(request.native, false)) {
+    request.required.merge(native_targets());
+  }
+  return target::parse_targets(request.text());
 }
 
 Option output_option(std::string value, std::string help) {

@@ -17,6 +17,7 @@ archive::Source only_source(std::vector<archive::Source> sources);
 std::vector<base::Path> package_paths(const Arguments& arguments);
 
 Option wanted_targets_option(std::string help);
+/// "native" is the GPUs present.
 std::optional<target::Targets> wanted_targets(const Arguments& arguments);
 
 Option output_option(std::string value, std::string help);

@@ -19,6 +19,7 @@ int run(const Arguments& arguments, Console& console) {
     auto available = parts;
     available.emplace(package::common_part);
     prefix::select_parts(source.manifest(), available, {.targets = targets});
+    prefix::note_unserved(source.manifest(), parts, *targets, console);
   }
   const auto& head = source.head();
   const auto result = package_json(head, parts);

@@ -1,7 +1,10 @@
 """Kills, full disks, and cut or flipped bytes: the old state or the new one, and the next run works."""
 
+import os
 import random
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 from support import servers
@@ -10,6 +13,16 @@ from support.harness import needs, snapshot
 from support.packages import Package, archive_of, flip, listing, release
 
 pytestmark = needs("cc")
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """In memory where possible: these tests make and remove some 50,000 files."""
+    if not os.access("/dev/shm", os.W_OK):
+        yield tmp_path
+        return
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder).resolve()
 
 
 def old_and_new(name):

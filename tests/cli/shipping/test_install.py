@@ -141,6 +141,13 @@ def test_only_the_parts_needed(cupack, key, install, prefix, options, expected):
     assert cupack.json("verify", prefix, "--pubkey", key.public)["parts"] == expected
 
 
+def test_native_means_the_gpus_present(cupack, key, install, tmp_path):
+    index = release(cupack, Package(), key)
+    smi = "#!/bin/sh\necho '0, NVIDIA L4, 8.9, 580.1, 23034 MiB'\n"
+    env = {"PATH": write(tmp_path / "bin", {"nvidia-smi": smi})}
+    assert parts(install(index, "--targets", "native", "--json", env=env))[2:] == ["sm_80"]
+
+
 def test_split_archives_install_together_or_one_after_another(cupack, key, install, prefix):
     release(cupack, Package(), key, "--split")
     common, ptx, hopper = (

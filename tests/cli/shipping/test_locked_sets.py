@@ -46,7 +46,7 @@ def test_the_lock_pins_digest_and_signer_and_is_stable(cupack, key, uses, tmp_pa
 def test_sync_installs_only_what_is_needed(cupack, key, uses, sync, prefix, tmp_path):
     release(cupack, Package(), key, "--split")
     release(cupack, Package(name="gemm", libraries={"gemm": ["gemm_run"]}), key)
-    uses(demo={"targets": ["8.6"]}, gemm={"exports": ["gemm_run"], "modules": ["gemm"], "abi": 1})
+    uses(demo={"targets": ["8.6"]}, gemm={"exports": ["gemm_run"], "modules": ["copy"], "abi": 1})
     cupack("lock")
     (tmp_path / "dist/demo-1.0.0-compute_80.tar.zst").unlink()
     found = inventory(sync("--json"))
@@ -55,7 +55,9 @@ def test_sync_installs_only_what_is_needed(cupack, key, uses, sync, prefix, tmp_
     assert Path(image) == prefix / "share/cupack/demo/sm_80/copy.fatbin"
     assert Path(found["gemm"]["modules"]["gemm"]["library"]["path"]).is_file()
 
-    found = inventory(sync("--json", "--targets", "90"))
+    result = sync("--json", "--targets", "90")
+    assert "nothing for sm_90 in 1 module: gemm" in result.stderr
+    found = inventory(result)
     assert found["demo"]["parts"] == ["common", "dev", "sm_90"]
     assert not Path(image).exists()
     cupack("verify", found["demo"]["path"], "--pubkey", key.public)
