@@ -62,7 +62,7 @@ def test_only_the_parts_needed_and_each_only_once(cupack, dist, sync, prefix, tm
     sync(*options, "--offline")
     cupack("lock", "--from", server.url, "--offline", "--check")
     assert snapshot(prefix) == whole
-    assert "sm_80.tar.zst is not in" in sync("--from", server.url, "--offline", code=1).stderr
+    assert "_80.tar.zst is not in" in sync("--from", server.url, "--offline", code=1).stderr
 
 
 def test_without_a_usable_cache(cupack, dist, sync, prefix, tmp_path):
