@@ -4,6 +4,7 @@
 #include "target/version.hpp"
 
 #include <cstddef>
+#include <string>
 
 // The same opaque types as cuda.h's, so that handles pass between the two without a cast.
 struct CUctx_st;

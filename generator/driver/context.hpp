@@ -2,6 +2,8 @@
 
 #include "driver/api.hpp"
 
+#include <optional>
+
 namespace cupack::driver {
 
 /// The device of this thread's current context, if it has one.

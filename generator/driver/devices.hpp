@@ -3,6 +3,7 @@
 #include "target/version.hpp"
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 // The GPUs as the driver library sees them: numbered and filtered by CUDA_VISIBLE_DEVICES.

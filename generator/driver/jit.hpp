@@ -2,6 +2,7 @@
 
 #include "driver/api.hpp"
 
+#include <cstdint>
 #include <vector>
 
 namespace cupack::driver {
