@@ -24,16 +24,27 @@ function(cupack_add_package name)
   list(TRANSFORM arg_LIBRARIES PREPEND "${flat}/" OUTPUT_VARIABLE libraries)
 
   add_custom_command(
-    OUTPUT "${work}/stamp"
-    BYPRODUCTS "${flat}/${id}_config.h" "${flat}/${id}_kernels.hpp" "${flat}/${id}_embed.c"
-               "${flat}/${id}_embed.h" ${libraries}
-    COMMAND "${CUPACK_EXECUTABLE}" build "${path}" -o "${work}/tree" --stamp "${work}/stamp"
-            --depfile "${work}/stamp.d" --flat "${flat}" ${arg_OPTIONS}
+    OUTPUT "${work}/tree.stamp"
+    COMMAND "${CUPACK_EXECUTABLE}" build "${path}" -o "${work}/tree" --stamp "${work}/tree.stamp"
+            --depfile "${work}/tree.d" --flat "${flat}" ${arg_OPTIONS}
+    # The Makefile generators add each depfile to those before it, and so would run this rule for
+    # ever once a source is deleted.
+    COMMAND "${CMAKE_COMMAND}" -E rm -f "CMakeFiles/${name}-build.dir/compiler_depend.internal"
     DEPENDS "${CUPACK_EXECUTABLE}"
-    DEPFILE "${work}/stamp.d"
+    DEPFILE "${work}/tree.d"
     COMMENT "Building the kernel package ${name}"
     VERBATIM)
-  add_custom_target(${name}-build ALL DEPENDS "${work}/stamp")
+  # A rule of their own: with these on the rule above, Ninja before 1.12 would run it twice after a
+  # new source.
+  add_custom_command(
+    OUTPUT "${work}/flat.stamp"
+    BYPRODUCTS "${flat}/${id}_config.h" "${flat}/${id}_kernels.hpp" "${flat}/${id}_embed.c"
+               "${flat}/${id}_embed.h" ${libraries}
+    COMMAND "${CMAKE_COMMAND}" -E touch "${work}/flat.stamp"
+    DEPENDS "${work}/tree.stamp"
+    COMMENT ""
+    VERBATIM)
+  add_custom_target(${name}-build ALL DEPENDS "${work}/flat.stamp")
 
   if(arg_EMBED)
     add_library(${name} STATIC "${flat}/${id}_embed.c")

@@ -1,0 +1,1 @@
+int demo_block_size(void) { return 128; }
