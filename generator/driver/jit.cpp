@@ -42,7 +42,7 @@ std::string JitOptions::log() const {
 }
 
 Library::Library(const char* image) : options_(load_log_size) {
-  if (api().library_load == nullptr) {
+  if (api().version.major < 12 || api().library_load == nullptr) {
     throw Unavailable(Result::not_initialized,
                       fmt::format("the driver supports CUDA {}, and loading a library needs 12.0",
                                   api().version.text()),

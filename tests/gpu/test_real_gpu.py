@@ -25,6 +25,11 @@ from support.loading import (
 PORTABLE = ["batched_copy", "rms_norm_f32", "silu_mul_f32", "rope_f32", "softmax_f32", "argmax_f32"]
 OPEN = "set unsigned 1 open ./tree"
 TWICE = 'extern "C" __device__ int twice(int x) { return 2 * x; }\n'
+PARENT = """
+    extern "C" __device__ int twice(int);
+    __global__ void child(int* out) { *out = twice(50); }
+    extern "C" __global__ void answer(int* out) { child<<<1, 1>>>(out); }
+    """
 CHECKER = Path(__file__).with_name("bundled_kernels.cpp")
 
 pytestmark = needs("nvcc")
@@ -157,6 +162,14 @@ def test_a_run_time_link(gpu, tmp_path):
     refused(missing, "LINK", "twice")
 
 
+def test_a_run_time_link_with_the_device_runtime(gpu, tmp_path):
+    write(tmp_path, {"parent.cu": PARENT, "twice.ptx": TWICE_PTX})
+    run("nvcc", "-rdc=true", "-arch=native", "-cubin", "parent.cu", cwd=tmp_path)
+    runtime = ("input", next(toolkit().glob("lib*/libcudadevrt.a")))
+    ok(run_calls(CALLS, tmp_path, ["input parent.cubin input twice.ptx", runtime, "link 0"])[0])
+    assert gpu.answer(tmp_path / "linked.cubin") == 100
+
+
 def test_the_output_of_cupack_link(gpu, cupack, tmp_path):
     write(tmp_path, {"caller.ptx": CALLER_PTX, "twice.ptx": TWICE_PTX})
     cupack("link", "caller.ptx", "twice.ptx", "--target", gpu.capability, "-o", "linked.cubin")
@@ -171,11 +184,7 @@ def test_modules_of_several_sources_and_dynamic_parallelism(gpu, cupack, tmp_pat
         ),
         "caller.cu": SOURCES["caller.cu"],
         "twice.cu": TWICE,
-        "parent.cu": """
-            extern "C" __device__ int twice(int);
-            __global__ void child(int* out) { *out = twice(50); }
-            extern "C" __global__ void answer(int* out) { child<<<1, 1>>>(out); }
-            """,
+        "parent.cu": PARENT,
     }
     cupack("build", write(tmp_path / "source", files), "-o", "tree", "--targets", "native")
     steps = [OPEN, "set context 0", "answer joined", "answer nested"]

@@ -1,6 +1,7 @@
 """Choosing, loading and launching images, on the stand-in driver."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -137,6 +138,14 @@ def test_a_missing_gpu_or_a_broken_driver_has_its_own_status(calls, sample):
     refused(calls(OPEN, "library one -1", gpus="none")[1], "NO_DEVICE", "finds no GPU")
     refused(calls(OPEN, "library one 1")[1], "NO_DEVICE", "no device 1", "1 GPU")
     refused(calls(OPEN, "library one 0", init_error=803)[1], "NO_DRIVER", "MISMATCH", "reboot")
+
+
+def test_a_cuda_11_driver_is_pointed_to_cupack_image(calls, sample):
+    manifest = sample("90") / "share/cupack/sample/manifest.json"
+    manifest.write_text(re.sub(r'("min_driver": )"[\d.]+"', r'\1"11.0"', manifest.read_text()))
+    _, library, image = calls(OPEN, "library one 0", "image one 90 11080", version=11080)
+    refused(library, "NO_DRIVER", "CUDA 11.8", "needs 12.0", "cupack_image")
+    ok(image)
 
 
 def test_the_toolkits_stub_is_avoided_or_explained(calls, sample, tmp_path):

@@ -126,6 +126,14 @@ def test_an_image_is_read_once(calls, sample):
     ok(kernel)
 
 
+def test_a_module_that_the_build_left_out_is_explained(calls, sample):
+    manifest = sample("90") / OWN / "manifest.json"
+    manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "absent_modules": ["two"]}))
+    opened, absent = calls(UNSIGNED, "open ./tree", "library two 0")
+    assert opened["modules"] == ["one"]
+    refused(absent, "NOT_FOUND", "left out when the package was built")
+
+
 def test_wrong_calls_are_refused(calls, sample):
     sample("90")
     _, *wrong, unknown_option, newer_header = calls(UNSIGNED, "open ./tree", "misuse ./tree")
