@@ -19,6 +19,9 @@ using base::Json;
 constexpr std::string_view hub_registry = "registry-1.docker.io";
 constexpr std::string_view hub_key = "https://index.docker.io/v1/";
 
+/// How a credential helper marks a secret as an identity token: by this user name.
+constexpr std::string_view identity_user = "<token>:";
+
 /// `key` is "host[:port]", perhaps with a scheme before it and a path after it.
 bool names(std::string_view key, const Origin& origin) {
   const auto scheme = scheme_of(key);
@@ -102,6 +105,9 @@ std::string from_docker_config(const Json& config, const Origin& origin, Helpers
   if (!field("registrytoken").empty()) {
     return "Bearer " + field("registrytoken");
   }
+  if (!field("identitytoken").empty()) {
+    return basic(std::string(identity_user) + field("identitytoken"));
+  }
   if (!field("auth").empty()) {
     return "Basic " + field("auth");
   }
@@ -127,6 +133,13 @@ std::string authorization_for(const std::string& url, Helpers helpers) {
   } catch (const base::Error& error) {
     throw error.within(fmt::format("cannot get credentials by {}", base::quote(file.string())));
   }
+}
+
+std::optional<std::string> identity_token_in(std::string_view authorization) {
+  const auto pair = package::from_base64(authorization.substr(authorization.find(' ') + 1));
+  return pair && pair->starts_with(identity_user)
+             ? std::optional(pair->substr(identity_user.size()))
+             : std::nullopt;
 }
 
 } // namespace cupack::remote

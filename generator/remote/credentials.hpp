@@ -12,4 +12,7 @@ enum class Helpers { skip, ask };
 /// on loopback, or where the entry itself says "http://".
 std::string authorization_for(const std::string& url, Helpers helpers = Helpers::skip);
 
+/// The OAuth refresh token in such a value, if it stands for one of Docker's identity tokens.
+std::optional<std::string> identity_token_in(std::string_view authorization);
+
 } // namespace cupack::remote

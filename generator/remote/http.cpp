@@ -38,7 +38,8 @@ bool is_passing(int status) {
 
 bool redirects(const Request& request, int status) {
   const bool reads = request.method == Method::get || request.method == Method::head;
-  return status == 307 || status == 308 || (reads && status >= 301 && status <= 303);
+  return request.follow_redirects &&
+         (status == 307 || status == 308 || (reads && status >= 301 && status <= 303));
 }
 
 } // namespace

@@ -20,6 +20,8 @@ struct Request {
   std::string_view body{};               ///< To send; it must outlive the call.
   std::optional<base::Path> body_file{}; ///< To send in place of `body`.
 
+  bool follow_redirects = true; ///< Not for a body that holds a secret.
+
   /// Where a successful answer's body goes, instead of into memory. After an Error, the file may
   /// hold a part of it.
   std::optional<base::Path> save_to{};

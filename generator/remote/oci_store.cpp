@@ -73,9 +73,9 @@ std::string registry_url(const std::string& scheme, const std::string& host) {
 
 class OciStore : public Store {
 public:
-  OciStore(const std::string& scheme, const std::string& host, std::string path)
+  OciStore(const std::string& scheme, const std::string& host, std::string path, Access access)
       : place_(fmt::format("{}://{}", scheme, host)), path_(std::move(path)),
-        registry_(registry_url(scheme, host)) {}
+        registry_(registry_url(scheme, host), access == Access::write) {}
 
   std::string describe(const Release& release) const override {
     return fmt::format("{}/{}:{}", place_, repository(release), tag_of(release));
@@ -188,7 +188,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Store> open_oci_store(const std::string& scheme, const std::string& place) {
+std::unique_ptr<Store> open_oci_store(const std::string& scheme, const std::string& place,
+                                      Access access) {
   const auto words = base::split(place, "/");
   std::string path;
   for (std::size_t i = 1; i < words.size(); ++i) {
@@ -203,7 +204,7 @@ std::unique_ptr<Store> open_oci_store(const std::string& scheme, const std::stri
                             "write oci://HOST/PATH with no user, tag or digest; the package's name "
                             "and version are added");
   }
-  return std::make_unique<OciStore>(scheme, std::string(words[0]), path);
+  return std::make_unique<OciStore>(scheme, std::string(words[0]), path, access);
 }
 
 } // namespace cupack::remote

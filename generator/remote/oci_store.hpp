@@ -6,6 +6,7 @@ namespace cupack::remote {
 
 /// For <scheme>://<place>, where the place is "host[:port][/path]". A release is the artifact
 /// <place>/<name>:<version>[-<variant>], with a layer for each of its files.
-std::unique_ptr<Store> open_oci_store(const std::string& scheme, const std::string& place);
+std::unique_ptr<Store> open_oci_store(const std::string& scheme, const std::string& place,
+                                      Access access);
 
 } // namespace cupack::remote

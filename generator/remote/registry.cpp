@@ -37,8 +37,8 @@ std::string token_in(const Response& response) {
 
 } // namespace
 
-Registry::Registry(std::string url)
-    : url_(std::move(url)), origin_(Origin::of(url_)),
+Registry::Registry(std::string url, bool pushes)
+    : url_(std::move(url)), origin_(Origin::of(url_)), pushes_(pushes),
       client_(HttpOptions().overridden_by_environment()) {}
 
 Response Registry::send(const std::string& repository, Request request) {
@@ -54,7 +54,7 @@ Response Registry::send(const std::string& repository, Request request) {
   }
   // A token may have expired, or allow only pulling, so any request may meet a new challenge.
   lock.lock();
-  const std::string fresh = answer(response);
+  const std::string fresh = answer(repository, response);
   authorizations_[repository] = fresh;
   lock.unlock();
   if (fresh != request.authorization) {
@@ -67,7 +67,7 @@ Response Registry::send(const std::string& repository, Request request) {
   return response;
 }
 
-std::string Registry::answer(const Response& refusal) {
+std::string Registry::answer(const std::string& repository, const Response& refusal) {
   if (!credentials_) {
     credentials_ = authorization_for(url_, Helpers::ask);
   }
@@ -76,7 +76,7 @@ std::string Registry::answer(const Response& refusal) {
     return *credentials_;
   }
   auto parameters = challenge_parameters(challenge);
-  std::string url = resolve(url_, parameters["realm"]);
+  const std::string url = resolve(url_, parameters["realm"]);
   // The registry may name any token service, but not one that would expose the password.
   const Origin service = Origin::of(url);
   const bool as_private = origin_.is_loopback() ? service.is_loopback() : !origin_.secure;
@@ -84,15 +84,22 @@ std::string Registry::answer(const Response& refusal) {
     throw base::failure(fmt::format("the registry's token service {} does not use HTTPS",
                                     base::quote(without_secrets(url))));
   }
-  const auto add = [&](std::string_view name, std::string_view value) {
-    url += fmt::format("{}{}={}", base::contains(url, "?") ? '&' : '?', name, escape(value));
-  };
-  add("service", parameters["service"]);
-  for (const auto scope : base::split(parameters["scope"], " ")) {
-    add("scope", scope);
+  // Some registries refuse a pull-only token for a repository that the first push will create.
+  const auto scope =
+      pushes_ ? fmt::format("repository:{}:pull,push", repository) : parameters["scope"];
+  std::string form =
+      fmt::format("service={}&scope={}", escape(parameters["service"]), escape(scope));
+  Request request{.url = url, .limit = package::max_listing_bytes};
+  if (const auto token = identity_token_in(*credentials_)) {
+    form += "&grant_type=refresh_token&client_id=cupack&refresh_token=" + escape(*token);
+    request.method = Method::post;
+    request.body = form;
+    request.follow_redirects = false;
+  } else {
+    request.url += (base::contains(url, "?") ? '&' : '?') + form;
+    request.authorization = *credentials_;
   }
-  auto response = client_.send(
-      {.url = url, .authorization = *credentials_, .limit = package::max_listing_bytes});
+  auto response = client_.send(request);
   if (response.status == 401 || response.status == 403) {
     response.url = url_; // Credentials are filed under the registry's host, so name that one.
   }

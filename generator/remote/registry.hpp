@@ -9,7 +9,7 @@ namespace cupack::remote {
 class Registry {
 public:
   /// `url` is "https://host[:port]".
-  explicit Registry(std::string url);
+  Registry(std::string url, bool pushes);
 
   const std::string& url() const { return url_; }
   /// A request for another origin, as an upload's location may be, goes without credentials.
@@ -17,10 +17,11 @@ public:
 
 private:
   /// A new value for the Authorization header.
-  std::string answer(const Response& refusal);
+  std::string answer(const std::string& repository, const Response& refusal);
 
   std::string url_;
   Origin origin_;
+  bool pushes_;
   HttpClient client_;
   std::mutex mutex_;
   std::optional<std::string> credentials_;            ///< Looked up at the first challenge.

@@ -22,7 +22,8 @@ std::string unescape(std::string_view text) {
 
 } // namespace
 
-std::unique_ptr<Store> Store::open(const std::string& location, const base::Path& base_folder) {
+std::unique_ptr<Store> Store::open(const std::string& location, const base::Path& base_folder,
+                                   Access access) {
   const auto scheme = scheme_of(location);
   if (!scheme) {
     return open_folder_store(base_folder / location);
@@ -35,7 +36,7 @@ std::unique_ptr<Store> Store::open(const std::string& location, const base::Path
     return open_web_store(location);
   }
   if (scheme == "oci" || scheme == "oci+http" || scheme == "oci+https") {
-    return open_oci_store(*scheme, rest);
+    return open_oci_store(*scheme, rest, access);
   }
   throw base::usage_error(
       fmt::format("cannot use {} as a place for packages", base::quote(without_secrets(location))),

@@ -22,12 +22,15 @@ struct Blob {
 
 using Progress = std::function<void(std::uint64_t)>;
 
+enum class Access { read, write };
+
 /// Where releases are published: a folder, a web server or an OCI registry. Thread-safe. Nothing
 /// that it returns has been checked.
 class Store {
 public:
   /// `location` is a URL, or a folder relative to `base_folder`. Contacts nobody.
-  static std::unique_ptr<Store> open(const std::string& location, const base::Path& base_folder);
+  static std::unique_ptr<Store> open(const std::string& location, const base::Path& base_folder,
+                                     Access access = Access::read);
   virtual ~Store() = default;
 
   /// Where the release's index is, fit to show.

@@ -84,7 +84,7 @@ def main() -> None:
     parser.add_argument("cupack", type=Path, help="the program, from a release build")
     parser.add_argument("--megabytes", type=int, default=2000)
     parser.add_argument("--level", type=int, default=9)
-    parser.add_argument("--runs", type=int, default=3, help="the fastest counts")
+    parser.add_argument("--runs", type=int, default=3, help="of verify and install; the best counts")
     parser.add_argument("--folder", type=Path, help="where to work; needs three times the size")
     options = parser.parse_args()
     cupack = str(options.cupack.resolve())
@@ -112,7 +112,7 @@ def main() -> None:
             f"--level={options.level}",
         ]
         tar = ["tar", "-I", f"zstd -T0 -{options.level}", "--sort=name", "-cf", theirs, "tree"]
-        compare("pack", [pack, tar], work, options.runs, empty_prefix)
+        compare("pack", [pack, tar], work, 1, empty_prefix)
         verify = [[cupack, "verify", ours, *trust], ["tar", "--zstd", "-xOf", theirs]]
         compare("verify", verify, work, options.runs, empty_prefix)
         install = [cupack, "install", ours, "--prefix", "prefix", *trust]

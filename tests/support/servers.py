@@ -182,12 +182,14 @@ def proxy(folder):
 
 @contextlib.contextmanager
 def scripted(answer):
-    """For what no real server does on request. Yields a URL; answer(handler) replies to each GET."""
+    """For what no real server does on request. Yields a URL; answer(handler) replies to each one."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             with contextlib.suppress(ConnectionError):
                 answer(self)
+
+        do_POST = do_GET
 
         def reply(self, status, body=b"", headers=None):
             self.send_response(status)

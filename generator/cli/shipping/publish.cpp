@@ -7,7 +7,7 @@ namespace cupack::cli {
 namespace {
 
 int run(const Arguments& arguments, Console& console) {
-  const auto store = remote::Store::open(arguments.values("URL").at(0), "");
+  const auto store = remote::Store::open(arguments.values("URL").at(0), "", remote::Access::write);
   base::Json releases = base::Json::array();
   for (const auto& [index, location, changed] :
        prefix::publish(arguments.path("DIR"), *store, console)) {

@@ -156,6 +156,10 @@ def token_service(folder):
         if given not in (None, f"Basic {BASIC}"):
             return handler.reply(401)
         query = urllib.parse.parse_qs(urllib.parse.urlsplit(handler.path).query)
+        if handler.command == "POST":
+            form = handler.rfile.read(int(handler.headers["Content-Length"]))
+            query = urllib.parse.parse_qs(form.decode())
+            given = (query["grant_type"], query["refresh_token"]) == (["refresh_token"], ["r&t"])
         kind, name, actions = query["scope"][0].split(":")
         access = [
             {"type": kind, "name": name, "actions": actions.split(",") if given else ["pull"]}
@@ -183,6 +187,10 @@ def test_a_registry_that_wants_bearer_tokens(cupack, key, uses, sync, prefix, tm
             wrong = {"CUPACK_CREDENTIALS": f"{server.host}={USER}:guess"}
             assert "refused the cred" in cupack("publish", "dist", url, env=wrong, code=1).stderr
             cupack("publish", "dist", url, env=server.env)
+            config = {"auths": {server.host: {"identitytoken": "r&t"}}}
+            docker = write(tmp_path / "docker", {"config.json": json.dumps(config)})
+            later = release(cupack, Package(version="2"), key)
+            cupack("publish", later, url, env={"DOCKER_CONFIG": docker})
             uses(demo={"from": url})
             cupack("lock")
             sync()
