@@ -9,7 +9,7 @@ venv=$tools/venv
 # loopback, so neither is wanted.
 install_servers() {
   have apt-get || return 0
-  local missing policy=/usr/sbin/policy-rc.d
+  local missing name policy=/usr/sbin/policy-rc.d
   mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]} > 0)) || return 0
   (
@@ -19,9 +19,11 @@ install_servers() {
     fi
     install_packages "${missing[@]}"
   )
-  if have systemctl; then
-    as_root systemctl --quiet disable "${missing[@]}" || say "these may start at boot: ${missing[*]}"
-  fi
+  for name in "${missing[@]}"; do
+    # The first also speaks for systemd, and works where that is not running.
+    as_root update-rc.d "$name" disable || as_root systemctl disable "$name" ||
+      say "$name may start at the next boot"
+  done
 }
 
 # Its bin folder stays off PATH, so that `meson` is still the system's.
