@@ -43,8 +43,13 @@ foreach layer, group : fuzz_groups
     used += layer_libraries[name]
   endforeach
   objects = []
-  foreach source : group['sources']
-    objects += layer_libraries[source.split('/')[0]].extract_objects(source)
+  foreach path : group['sources']
+    owner = path.split('/')[0]
+    foreach source : layers[owner]['sources']
+      if owner / import('fs').name(source) == path
+        objects += layer_libraries[owner].extract_objects(source)
+      endif
+    endforeach
   endforeach
   foreach name : group['harnesses']
     executable(
