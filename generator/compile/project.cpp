@@ -216,8 +216,8 @@ base::Strings variables_read(const Project& project, const Options& options) {
   if (project.looked_for_nvcc) {
     add(options.nvcc ? base::Strings() : toolchain::nvcc_variables());
     add(toolchain::compiler_variables());
-    add({"PATH", "NVCC_CCBIN", toolchain::prepend_variable, toolchain::append_variable,
-         "SOURCE_DATE_EPOCH"});
+    add({"PATH", toolchain::roots_variable, "NVCC_CCBIN", toolchain::prepend_variable,
+         toolchain::append_variable, "SOURCE_DATE_EPOCH"});
   }
   for (const auto& entry : project.recipe.features) {
     if (entry.second.toolkit) {

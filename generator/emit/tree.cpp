@@ -150,10 +150,10 @@ std::set<std::string> TreeWriter::owned_files() const {
       owned.emplace(line);
     }
   }
-  if (const auto text = base::read_file_if_present(tree_ / package::manifest_path(name_))) {
+  const auto text = base::read_file_if_present(tree_ / package::manifest_path(name_));
+if (text || base::is_file(tree_ / package::inputs_lock_path(name_))) {
     try {
-      for (const auto& file :
-           package::read_manifest(*text, package::Detail::without_kernels).files) {
+      for (const auto& file : package::read_manifest(text.value_or(""), package::Detail::without_kernels).files) {
         owned.insert(file.first);
       }
     } catch (const base::Error&) {

@@ -44,9 +44,10 @@ std::optional<base::Path> nvcc_in_command(const std::string& command) {
   return std::nullopt;
 }
 
-std::vector<base::Path> standard_folders(const std::vector<base::Path>& roots) {
+std::vector<base::Path> standard_folders() {
+  const auto roots = base::variable(roots_variable).value_or("/usr/local:/opt");
   std::vector<std::pair<target::CudaVersion, base::Path>> found;
-  for (const auto& root : roots) {
+  for (const base::Path root : base::split(roots, ":")) {
     for (const auto& name : base::list_folder(root)) {
       if ((name == "cuda" || name.starts_with("cuda-")) && base::is_folder(root / name)) {
         const auto real = fs::canonical(root / name).filename().string();
@@ -87,8 +88,7 @@ const base::Strings& nvcc_variables() {
   return names;
 }
 
-std::optional<Choice> find_nvcc(const std::optional<std::string>& flag,
-                                const std::vector<base::Path>& install_roots) {
+std::optional<Choice> find_nvcc(const std::optional<std::string>& flag) {
   Choice choice;
   const auto offer = [&](const std::string& source, const std::optional<base::Path>& nvcc) {
     if (nvcc && choice.path.empty()) {
@@ -125,7 +125,7 @@ std::optional<Choice> find_nvcc(const std::optional<std::string>& flag,
     offer("PATH", nvcc_at(on_path->string()));
   }
   if (choice.path.empty()) {
-    for (const auto& folder : standard_folders(install_roots)) {
+    for (const auto& folder : standard_folders()) {
       offer("the standard install folders", nvcc_at(folder.string()));
     }
   }

@@ -12,11 +12,12 @@ struct Choice {
   base::Strings passed_over{}; ///< A sentence for each other candidate.
 };
 
-/// By the flag, the variables in nvcc_variables(), PATH, and then folders called cuda* within
-/// `install_roots`, newest first. A flag or CUPACK_NVCC that names no compiler is a usage Error.
-std::optional<Choice> find_nvcc(const std::optional<std::string>& flag,
-                                const std::vector<base::Path>& install_roots = {"/usr/local",
-                                                                                "/opt"});
+/// By the flag, the variables in nvcc_variables(), PATH, and then the folders called cuda or cuda-*
+/// within those of roots_variable, newest first. A flag or CUPACK_NVCC that names no compiler is a
+/// usage Error.
+std::optional<Choice> find_nvcc(const std::optional<std::string>& flag);
+/// Where toolkits are installed, with colons between; by default /usr/local and /opt.
+constexpr const char* roots_variable = "CUPACK_CUDA_ROOTS";
 const base::Strings& nvcc_variables();
 
 /// By the flag, NVCC_CCBIN, or -ccbin in nvcc's flag variables. Nothing leaves it to nvcc.

@@ -43,7 +43,7 @@ def run(*command, code=0, env=None, timeout=900, **options):
         **options,
     )
     assert code is None or result.returncode == code, (
-        f"{command} gave {result.returncode}\n{result.stdout[-4000:]}\n{result.stderr[-4000:]}"
+        f"{command} gave {result.returncode}\n{result.stdout[-1500:]}\n{result.stderr[-4000:]}"
     )
     return result
 
