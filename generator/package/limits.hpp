@@ -11,7 +11,7 @@ constexpr std::uint64_t max_json_values = 4'000'000;
 /// For a key or a signature.
 constexpr std::uint64_t max_minisign_bytes = 64'000;
 /// For an index, a cupack.lock and a registry's answers.
-constexpr std::uint64_t max_listing_bytes = 4'000'000;
+constexpr std::uint64_t max_listing_bytes = 1'000'000;
 constexpr std::uint64_t max_files = 500'000;
 constexpr std::uint64_t max_file_bytes = 16'000'000'000;
 constexpr std::uint64_t max_package_bytes = 64'000'000'000;

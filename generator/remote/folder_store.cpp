@@ -20,7 +20,7 @@ void copy_into(base::AtomicFile& file, const Path& from, const Progress& progres
 
 class FolderStore : public Store {
 public:
-  explicit FolderStore(const Path& folder) : folder_(folder.lexically_normal()) {}
+  explicit FolderStore(const Path& folder) : folder_(base::absolute_path(folder)) {}
 
   std::string describe(const Release& release) const override {
     return folder_ / release.index_name;

@@ -84,7 +84,7 @@ def main() -> None:
     parser.add_argument("cupack", type=Path, help="the program, from a release build")
     parser.add_argument("--megabytes", type=int, default=2000)
     parser.add_argument("--level", type=int, default=9)
-    parser.add_argument("--runs", type=int, default=3, help="of verify and install; the best counts")
+    parser.add_argument("--runs", type=int, default=3, help="of verify and install; best counts")
     parser.add_argument("--folder", type=Path, help="where to work; needs three times the size")
     options = parser.parse_args()
     cupack = str(options.cupack.resolve())

@@ -22,7 +22,7 @@ def dump(document):
 
 @dataclass
 class Package:
-    """`modules` is {name: targets}; `libraries` is {name: symbols}; `extra` is {path: (part, bytes)}."""
+    """`modules` is {name: targets}, `libraries` {name: symbols}, `extra` {path: (part, bytes)}."""
 
     name: str = "demo"
     version: str = "1.0.0"

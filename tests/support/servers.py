@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-
 from support.harness import run, write
 
 USER = "builder"
@@ -114,7 +113,7 @@ def make_certificate(folder):
 
 
 def nginx(folder, *, auth=True, tls=False, extra=""):
-    """Serves Server.root, with PUT. `extra` goes into the server block, for locations of your own."""
+    """Serves Server.root, with PUT. `extra` goes into the server block."""
     executable = program("nginx")
     if tls:
         make_certificate(folder)
@@ -182,7 +181,7 @@ def proxy(folder):
 
 @contextlib.contextmanager
 def scripted(answer):
-    """For what no real server does on request. Yields a URL; answer(handler) replies to each one."""
+    """For what no real server does on request. Yields a URL; answer(handler) gives each reply."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):

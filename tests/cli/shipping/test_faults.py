@@ -1,4 +1,4 @@
-"""Kills, full disks, and cut or flipped bytes: the old state or the new one, and the next run works."""
+"""Kills, full disks and damaged bytes leave the old state or the new, and the next run works."""
 
 import os
 import random
@@ -115,6 +115,19 @@ def test_a_killed_install_verifies_and_another_command_tidies_up(cupack, key, up
         assert found["version"] == version and "host" in found["parts"]
         cupack("uninstall", "a", "--prefix", upgrade.folder)
         assert not any(link or ".cupack-" in path for path, link in listing(upgrade.folder))
+
+
+def test_a_prefix_that_spans_file_systems(cupack, key, install, prefix, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("lib")
+    prefix.mkdir()
+    if elsewhere.stat().st_dev == prefix.stat().st_dev:
+        pytest.skip("needs two file systems")
+    (prefix / "lib").symlink_to(elsewhere)
+    for package in old_and_new("a"):
+        install(release(cupack, package, key))
+        assert "host" in cupack.json("verify", prefix, "--pubkey", key.public)["parts"]
+    names = ["liba.a", "liba2.a", "pkgconfig", "pkgconfig/a.pc"]
+    assert listing(elsewhere) == [(name, False) for name in names]
 
 
 def test_a_file_system_without_links(cupack, upgrade):
