@@ -43,7 +43,7 @@ std::vector<Item> inventory(const base::Path& folder) {
   std::vector<Item> items;
   gather(folder / entries_folder, &Usage::entries, items);
   gather(folder / blobs_folder, &Usage::blobs, items);
-  for (const auto other : {memo_folder, std::string_view("downloads"), std::string_view("links")}) {
+  for (const auto other : {memo_folder, std::string_view("downloads")}) {
     gather(folder / other, &Usage::other_files, items);
   }
   return items;

@@ -9,7 +9,7 @@ namespace cupack::cache {
 struct Usage {
   std::uint64_t entries = 0;
   std::uint64_t blobs = 0;
-  std::uint64_t other_files = 0; ///< Downloads, run-time links and notes on this machine.
+  std::uint64_t other_files = 0; ///< Downloads, and notes on this machine.
   std::uint64_t bytes = 0;
 };
 

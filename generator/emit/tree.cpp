@@ -40,12 +40,18 @@ std::string pkg_config_path(const package::Manifest& manifest) {
 /// Staging folders of killed runs: a live one is locked.
 void remove_abandoned(const base::Path& folder) {
   for (const auto& name : base::list_folder(folder)) {
-    if (!name.starts_with(staging_prefix) || !base::is_folder(folder / name / "tree")) {
+    if (!name.starts_with(staging_prefix)) {
+      continue;
+    }
+    // Its owner locks it before filling it, so an empty one may be just that young.
+    std::error_code ignored;
+    if (fs::is_empty(folder / name, ignored) &&
+        fs::last_write_time(folder / name, ignored) + std::chrono::minutes(1) >
+            fs::file_time_type::clock::now()) {
       continue;
     }
     try {
       if (const auto lock = base::FileLock::try_acquire(folder / name)) {
-        std::error_code ignored;
         fs::remove_all(folder / name, ignored);
       }
     } catch (const base::Error&) {
@@ -151,9 +157,10 @@ std::set<std::string> TreeWriter::owned_files() const {
     }
   }
   const auto text = base::read_file_if_present(tree_ / package::manifest_path(name_));
-if (text || base::is_file(tree_ / package::inputs_lock_path(name_))) {
+  if (text || base::is_file(tree_ / package::inputs_lock_path(name_))) {
     try {
-      for (const auto& file : package::read_manifest(text.value_or(""), package::Detail::without_kernels).files) {
+      for (const auto& file :
+           package::read_manifest(text.value_or(""), package::Detail::without_kernels).files) {
         owned.insert(file.first);
       }
     } catch (const base::Error&) {
@@ -208,11 +215,13 @@ void TreeWriter::move_into_place(const std::set<std::string>& owned) const {
     }
     journal += file.first + '\n';
   }
-  base::write_file(tree_ / journal_path(name_), journal);
+  // Staged like the rest, so that a kill leaves no stray file in the package's folder.
+  stage(journal_path(name_), journal, false);
   const auto move = [&](const std::string& path) {
     base::make_folders((tree_ / path).parent_path());
     base::rename_path(staged_ / path, tree_ / path);
   };
+  move(journal_path(name_));
   for (const auto& file : files_) {
     move(file.first);
   }

@@ -54,7 +54,9 @@ def plain_nvcc(folder, source, target="sm_80", *flags, arch=None, nvcc="nvcc", m
     arch = arch or re.sub("^sm_", "compute_", target)
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch) / "image"
-        run(nvcc, mode, f"-gencode=arch={arch},code={target}", *flags, source, "-o", out, cwd=folder)
+        run(
+            nvcc, mode, f"-gencode=arch={arch},code={target}", *flags, source, "-o", out, cwd=folder
+        )
         return out.read_bytes()
 
 

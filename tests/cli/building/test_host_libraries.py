@@ -33,8 +33,13 @@ def library(kind, more="", sources='["*.cu", "*.cpp", "*.c"]'):
 
 def link_and_run(tmp_path, built, tree, code, libdir="lib", main=MAIN):
     cuda = built.receipt["link"]["folders"][1]
-    env = {"PKG_CONFIG_PATH": tree / libdir / "pkgconfig", "LD_LIBRARY_PATH": f"{tree / libdir}:{cuda}"}
-    flags = run("pkg-config", f"--define-variable=cudalibdir={cuda}", "--cflags", "--libs", "demo", env=env)
+    env = {
+        "PKG_CONFIG_PATH": tree / libdir / "pkgconfig",
+        "LD_LIBRARY_PATH": f"{tree / libdir}:{cuda}",
+    }
+    flags = run(
+        "pkg-config", f"--define-variable=cudalibdir={cuda}", "--cflags", "--libs", "demo", env=env
+    )
     write(tmp_path, {"main.c": main})
     run("cc", "main.c", *shlex.split(flags.stdout), "-o", "main", cwd=tmp_path, env=env)
     run(tmp_path / "main", code=code, env=env)
@@ -43,7 +48,9 @@ def link_and_run(tmp_path, built, tree, code, libdir="lib", main=MAIN):
 @pytest.mark.parametrize("kind", ["static", "shared"])
 def test_a_library_links_by_pkg_config_and_is_reproducible(cupack, tmp_path, kind):
     body = library(kind, 'exports = ["launch", "answer"]\nlinks = ["runtime", "m"]')
-    source = project(tmp_path / "src", SOURCES, body=body, targets="[80, 90]", build="defines='VALUE=1'")
+    source = project(
+        tmp_path / "src", SOURCES, body=body, targets="[80, 90]", build="defines='VALUE=1'"
+    )
     libdir = "lib/x86_64-linux-gnu"
     options = ["--host-flag=-DHOST=2", "--host-flag=-g", "--libdir", libdir]
     built = build(cupack, *options)
@@ -139,9 +146,20 @@ def test_link_joins_ptx_cubin_and_fatbin_without_a_gpu(warm_cupack, tmp_path):
     source = project(tmp_path / "src", {"a.cu": CALLER, "b.cu": CALLEE}, body=body)
     caller = build(warm_cupack).rows["a", "sm_80"]["path"]
     for mode in ("ptx", "cubin"):
-        run("nvcc", f"--{mode}", "-rdc=true", "-arch=sm_80", "b.cu", "-o", tmp_path / mode, cwd=source)
+        run(
+            "nvcc",
+            f"--{mode}",
+            "-rdc=true",
+            "-arch=sm_80",
+            "b.cu",
+            "-o",
+            tmp_path / mode,
+            cwd=source,
+        )
         said = warm_cupack.json("link", caller, mode, mode, "--target", "80", "-o", "linked")
-        assert said["target"] == "sm_80" and (tmp_path / "linked").read_bytes().startswith(b"\x7fELF")
+        assert said["target"] == "sm_80" and (tmp_path / "linked").read_bytes().startswith(
+            b"\x7fELF"
+        )
 
     def refusal(*inputs, target="80", code=1):
         return warm_cupack("link", *inputs, "--target", target, "-o", "no", code=code).stderr

@@ -111,7 +111,9 @@ def test_a_header_that_appears_is_a_change(cupack, tmp_path, case):
 
 def test_the_second_of_two_equal_pragma_once_headers_counts(cupack, tmp_path):
     text = '#include "a.h"\n#include "b.h"\n' + KERNEL
-    source = project(tmp_path / "src", {"k.cu": text, "a.h": "#pragma once\n", "b.h": "#pragma once\n"})
+    source = project(
+        tmp_path / "src", {"k.cu": text, "a.h": "#pragma once\n", "b.h": "#pragma once\n"}
+    )
     for name in ("a.h", "b.h"):
         os.utime(source / name, (1, 1))
     before = build(cupack).image()
@@ -120,7 +122,11 @@ def test_the_second_of_two_equal_pragma_once_headers_counts(cupack, tmp_path):
 
 
 def test_variables_and_options_files_are_inputs(cupack, tmp_path):
-    files = {"k.cu": "__global__ void k(int* p) { *p = V; }", "nvcc.txt": "-DV=1", "gcc.txt": "-DV=3"}
+    files = {
+        "k.cu": "__global__ void k(int* p) { *p = V; }",
+        "nvcc.txt": "-DV=1",
+        "gcc.txt": "-DV=3",
+    }
     source = project(tmp_path / "src", files)
     images = [build(cupack, "--flag=--options-file=nvcc.txt").image()]
     write(source, {"nvcc.txt": "-DV=2"})
@@ -141,7 +147,9 @@ def test_a_variable_cannot_override_the_target(cupack, tmp_path):
 
 def test_only_sources_that_use_the_time_depend_on_it(cupack, tmp_path):
     modules = '[[module]]\nkind = "ptx"\nsources = ["*.cu"]'
-    project(tmp_path / "src", {"k.cu": KERNEL, "t.cu": "__device__ char s[] = __DATE__;"}, body=modules)
+    project(
+        tmp_path / "src", {"k.cu": KERNEL, "t.cu": "__device__ char s[] = __DATE__;"}, body=modules
+    )
     build(cupack, env={"SOURCE_DATE_EPOCH": 0})
     assert build(cupack, env={"SOURCE_DATE_EPOCH": 0}, out="again").steps == {}
     later = build(cupack, env={"SOURCE_DATE_EPOCH": 10**9})
@@ -183,7 +191,9 @@ def test_after_any_edits_the_cached_build_equals_a_cold_one(cupack, tmp_path, se
     dice = random.Random(seed)
     body = "__global__ void k(int* p) { *p = V + W + D; }\n"
     files = {"k.cu": '#include "v.h"\n#include <w.h>\n' + body, "c/v.h": "#define V 0\n"}
-    source = project(tmp_path / "src", {**files, "c/w.h": "#define W 0\n"}, build="include=['a','b','c']")
+    source = project(
+        tmp_path / "src", {**files, "c/w.h": "#define W 0\n"}, build="include=['a','b','c']"
+    )
     define = 0
     for step in range(8):
         name = dice.choice("vw")
@@ -198,6 +208,8 @@ def test_after_any_edits_the_cached_build_equals_a_cold_one(cupack, tmp_path, se
         else:
             define = dice.randrange(2)
         cached = build(cupack, f"-DD={define}")
-        assert cached.image() == plain_nvcc(source, "k.cu", "sm_80", "-Ia", "-Ib", "-Ic", f"-DD={define}"), step
+        assert cached.image() == plain_nvcc(
+            source, "k.cu", "sm_80", "-Ia", "-Ib", "-Ic", f"-DD={define}"
+        ), step
     build(cupack, f"-DD={define}", "--cache-dir", "cold-cache", out="cold")
     assert snapshot(tmp_path / "cold") == snapshot(tmp_path / "out")

@@ -1,0 +1,130 @@
+"""Kills, full disks and damaged files: the old tree or the new, and the next run works."""
+
+import random
+import shutil
+
+import pytest
+from support.building import KERNEL, build, project, toolkit
+from support.faults import KILLED, calls, fault, points
+from support.harness import needs, snapshot, write
+
+pytestmark = needs("nvcc")
+COMMAND = ("build", "src", "-o", "out", "-j1")
+
+
+class Scene:
+    """A tree of version 1 and a cache that lacks version 2's last step, to return to at will.
+
+    Compiling at each of hundreds of points would take minutes, so the steps that run are quick ones.
+    """
+
+    def __init__(self, cupack, folder):
+        self.cupack, self.folder = cupack, folder
+        cupack.env["TMPDIR"] = folder / "tmp"
+        source = project(folder / "src", {"k.cu": KERNEL, "old.cu": KERNEL})
+        build(cupack, out="old")
+        (source / "old.cu").unlink()
+        project(source, {"k.cu": KERNEL.replace("1", "2")}, targets="[80, 86, 90]")
+        build(cupack, out="new")
+        self.old, self.new = snapshot(folder / "old"), snapshot(folder / "new")
+        for path in cupack.cache.glob("v1/steps/*/*"):
+            if b".cubin" in path.read_bytes() or b"result.fatbin" in path.read_bytes():
+                path.unlink()
+        shutil.copytree(cupack.cache, folder / "saved")
+
+    def reset(self):
+        for saved, live in [("old", "out"), ("saved", "cache")]:
+            shutil.rmtree(self.folder / live, ignore_errors=True)
+            shutil.copytree(self.folder / saved, self.folder / live)
+
+    def tree(self):
+        return snapshot(self.folder / "out")
+
+    def recovers(self):
+        self.cupack(*COMMAND)
+        return self.tree() == self.new and not list(self.folder.glob(".cupack-stage-*/tree"))
+
+
+@pytest.fixture
+def scene(cupack, tmp_path):
+    return Scene(cupack, tmp_path)
+
+
+@pytest.mark.parametrize(("kind", "count"), [("kill_at", 200), ("full_at", 40)])
+def test_build(scene, kind, count):
+    scene.reset()
+    total = len(calls(scene.cupack, *COMMAND))
+    assert total > 100
+    for point in points(total, count):
+        scene.reset()
+        result = scene.cupack(*COMMAND, env=fault(**{kind: point}), code=None)
+        assert scene.tree() in (scene.old, scene.new), point
+        if kind == "full_at":
+            assert (result.returncode, scene.tree()) in [(0, scene.new), (1, scene.old)], point
+            assert result.returncode == 0 or "No space left" in result.stderr, result.stderr
+        assert scene.recovers(), point
+
+
+def test_build_into_a_shared_folder(scene):
+    scene.cupack(*COMMAND)
+    shutil.rmtree(scene.folder / "saved")
+    shutil.copytree(scene.cupack.cache, scene.folder / "saved")
+    write(scene.folder / "old", {"theirs": b"kept"})
+    scene.new["theirs"] = b"kept"
+    scene.reset()
+    for point in points(len(calls(scene.cupack, *COMMAND)), 60):
+        scene.reset()
+        scene.cupack(*COMMAND, env=fault(kill_at=point), code=None)
+        assert scene.recovers(), point
+
+
+def test_gc_killed_at_any_point(scene):
+    command = ("cache", "gc", "--max-size", "0")
+    scene.reset()
+    total = len(calls(scene.cupack, *command))
+    for point in points(total, 200):
+        scene.reset()
+        scene.cupack(*command, env=fault(kill_at=point), code=KILLED)
+        scene.cupack("cache", "verify")
+        # Whatever is left gives the right tree, or says what it lacks.
+        result = scene.cupack(*COMMAND, "--cache-only", code=None) if point % 8 == 0 else None
+        assert result is None or scene.tree() == (scene.old if result.returncode else scene.new)
+    assert scene.recovers()
+
+
+def test_any_saved_file_may_be_cut_or_flipped(cupack, tmp_path):
+    project(tmp_path / "src")
+    build(cupack)
+    good = snapshot(tmp_path / "out")
+    dice = random.Random(1)
+    kinds = {}
+    for name, data in snapshot(cupack.cache).items():
+        kinds[name if name.startswith("v1") else name.rpartition("/")[0]] = (name, data)
+    assert len(kinds) > 12
+    for name, data in kinds.values():
+        at = dice.randrange(len(data))
+        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 4]) + data[at + 1 :]):
+            (cupack.cache / name).write_bytes(damaged)
+            if "trees" not in name:
+                shutil.rmtree(tmp_path / "out")
+            build(cupack)
+            assert snapshot(tmp_path / "out") == good, name
+
+
+def test_sixteen_builds_and_a_gc(cupack, tmp_path):
+    project(tmp_path / "src")
+    build(cupack, out="expected")
+    builds = [cupack.start("build", "src", "-o", f"out{i % 12}") for i in range(16)]
+    for _ in range(5):
+        cupack("cache", "gc", "--max-size", "40k")
+    for process in builds:
+        said = process.communicate()[1]
+        assert process.returncode == 0, said
+    assert all(snapshot(tree) == snapshot(tmp_path / "expected") for tree in tmp_path.glob("out*"))
+
+
+def test_a_full_disk_is_no_compile_error_of_an_optional_module(warm_cupack, tmp_path):
+    project(tmp_path / "src", body='[[module]]\nsources = ["k.cu"]\noptional = true')
+    full = "#!/bin/sh\necho 'cannot write: No space left on device' >&2\nexit 1\n"
+    said = build(warm_cupack, "--nvcc", toolkit(tmp_path / "cuda", cicc=full), code=1).stderr
+    assert "free some space" in said and "leaving out" not in said

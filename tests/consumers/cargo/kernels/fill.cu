@@ -1,0 +1,1 @@
+extern "C" __global__ void fill(float* x, float with) { x[threadIdx.x] = with; }

@@ -1,0 +1,83 @@
+// What tests/cli cannot arrange through the program: this machine's memory and fixed paths.
+
+#include "compile/depfile.hpp"
+#include "compile/memory.hpp"
+#include "compile/preprocessed.hpp"
+#include "compile/slots.hpp"
+#include "toolchain/gpus.hpp"
+
+#include <atomic>
+#include <gtest/gtest.h>
+#include <thread>
+
+namespace cupack::compile {
+namespace {
+
+using base::Strings;
+
+TEST(Depfile, UndoesGccsEscapes) {
+  EXPECT_EQ(parse_depfile("o\\ ut: a\\ b c$$d \\\n e\\#f g\\h i\\\\\\ j k:l\nother: x\n"),
+            (Strings{"a b", "c$d", "e#f", "g\\h", "i\\ j", "k:l"}));
+  EXPECT_EQ(parse_depfile_by_lines("out : a b \\\n  c\\ d\n\nc:\n"), (Strings{"a b", "c d"}));
+  EXPECT_THROW(parse_depfile("no rule"), base::Error);
+}
+
+TEST(Layout, KeepsFilesAndTheSystemFlagButNotLines) {
+  const auto plain = without_layout("# 1 \"a.h\" 1\nint a;\nint b;\n");
+  ASSERT_TRUE(plain);
+  EXPECT_EQ(plain, without_layout("# 9 \"a.h\"\n\nint a;\n# 40 \"a.h\"\n \nint b;\n"));
+  EXPECT_NE(plain, without_layout("# 1 \"b.h\" 1\nint a;\nint b;\n"));
+  EXPECT_NE(plain, without_layout("# 1 \"a.h\" 1 3\nint a;\nint b;\n"));
+  EXPECT_TRUE(without_layout("auto s = \"ERROR\";\n"));
+  EXPECT_FALSE(without_layout("auto s = u8R\"(x)\";\n"));
+  EXPECT_FALSE(without_layout("int c = __builtin_COLUMN();\n"));
+}
+
+TEST(Memory, IsTheLeastOfTheMachineAndEveryGroupAbove) {
+  const base::TempFolder root;
+  const auto write = [&](const char* path, const char* text) {
+    base::write_file(root.path() / path, text);
+  };
+  write("proc/meminfo", "MemTotal: 900 kB\nMemAvailable:     800 kB\n");
+  EXPECT_EQ(available_memory(root.path()), 800 * 1024);
+  write("proc/self/cgroup", "0::/jobs/one\n");
+  write("sys/fs/cgroup/jobs/one/memory.max", "max\n");
+  write("sys/fs/cgroup/jobs/memory.max", "5000\n");
+  write("sys/fs/cgroup/jobs/memory.stat", "anon 1000\nfile 3900\n");
+  EXPECT_EQ(available_memory(root.path()), 4000);
+  write("proc/self/cgroup", "5:cpu:/\n4:memory:/old\n");
+  write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "700\n");
+  EXPECT_EQ(available_memory(root.path()), 700);
+}
+
+TEST(Slots, AdmitOnlyWhatMemoryHoldsButAlwaysOne) {
+  Slots slots(8, 100, std::nullopt);
+  { const Slots::Slot huge(slots, {.bytes = 500}); }
+  const Slots::Slot small(slots, {.bytes = 30});
+  std::optional<Slots::Slot> large(std::in_place, slots, Slots::Wish{.bytes = 60});
+  std::atomic<bool> admitted = false;
+  std::thread third([&] {
+    const Slots::Slot slot(slots, {.bytes = 20});
+    admitted = true;
+  });
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_FALSE(admitted);
+  large.reset();
+  third.join();
+  EXPECT_TRUE(admitted);
+  slots.cancel();
+  EXPECT_THROW(Slots::Slot(slots, {}), Cancelled);
+}
+
+TEST(Gpus, AreFoundThroughWslsOwnFolder) {
+  const base::TempFolder wsl;
+  base::write_file(wsl.path() / "nvidia-smi", "#!/bin/sh\necho '0, RTX, 8.9, 560.94, 8 MiB'\n",
+                   {.mode = 0777});
+  ::setenv("PATH", "/nowhere", 1);
+  const auto survey = toolchain::survey_gpus(wsl.path());
+  ASSERT_EQ(survey.gpus.size(), 1);
+  EXPECT_EQ(survey.gpus[0].capability, (target::Capability{8, 9}));
+}
+
+} // namespace
+} // namespace cupack::compile

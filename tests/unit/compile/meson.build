@@ -1,0 +1,1 @@
+unit_tests += {'compile': files('compile_test.cpp')}
