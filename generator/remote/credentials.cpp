@@ -30,10 +30,9 @@ bool names(std::string_view key, const Origin& origin) {
   if (const std::string_view usual = origin.secure ? ":443" : ":80"; host.ends_with(usual)) {
     host.resize(host.size() - usual.size());
   }
-  if (host == "docker.io" || host == "index.docker.io") {
-    host = hub_registry;
-  }
-  return host == origin.host && (origin.secure || origin.is_loopback() || scheme == "http");
+  const bool is_hub = host == "docker.io" || host == "index.docker.io";
+  return (is_hub ? hub_registry : std::string_view(host)) == origin.host &&
+         (origin.secure || origin.is_loopback() || scheme == "http");
 }
 
 std::string basic(std::string_view user_and_password) {
