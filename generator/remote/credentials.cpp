@@ -26,12 +26,13 @@ constexpr std::string_view identity_user = "<token>:";
 bool names(std::string_view key, const Origin& origin) {
   const auto scheme = scheme_of(key);
   key.remove_prefix(scheme ? scheme->size() + 3 : 0);
-  std::string host = base::lower(key.substr(0, key.find('/')));
+  const std::string lowered = base::lower(key.substr(0, key.find('/')));
+  std::string_view host = lowered;
   if (const std::string_view usual = origin.secure ? ":443" : ":80"; host.ends_with(usual)) {
-    host.resize(host.size() - usual.size());
+    host.remove_suffix(usual.size());
   }
   const bool is_hub = host == "docker.io" || host == "index.docker.io";
-  return (is_hub ? hub_registry : std::string_view(host)) == origin.host &&
+  return (is_hub ? hub_registry : host) == origin.host &&
          (origin.secure || origin.is_loopback() || scheme == "http");
 }
 
