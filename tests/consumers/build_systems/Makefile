@@ -1,11 +1,8 @@
 CPPFLAGS += -Ibuild $(shell pkg-config --cflags libcupack)
 LDLIBS += $(shell pkg-config --libs libcupack)
-generated = build/demo_embed.c build/libtuning.a
 
-build/demo: main.c $(generated) build/demo.stamp
-	$(LINK.c) main.c $(generated) $(LDLIBS) -o $@
-
-$(generated): build/demo.stamp ;
+build/demo: main.c build/demo.stamp
+	$(LINK.c) main.c build/demo_embed.c build/libtuning.a $(LDLIBS) -o $@
 
 build/demo.stamp:
 	cupack build kernels -o build/demo.tree --stamp $@ --depfile build/demo.d --flat build
