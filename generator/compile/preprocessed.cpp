@@ -118,27 +118,38 @@ std::string with_portable_markers(std::string_view text, const PathMap& paths) {
   return out;
 }
 
-std::optional<std::string> without_layout(std::string_view text) {
-  if (has_raw_string(text) || asks_for_location(text)) {
-    return std::nullopt;
-  }
-  std::string out;
-  out.reserve(text.size());
+// Hashing this text is the largest part of cupack's own time, so it is done once: the exact digest
+// is made of the loose one and of the lines that were left out of it.
+TextDigests digest_text(std::string_view text) {
+  base::Sha256Hasher code;
+  std::string layout;
+  const char* unhashed = text.data();
+  std::uint32_t kept_lines = 0;
   // A marker counts once text follows it: a longer comment brings more of them for the same file.
   std::pair<std::string_view, bool> place;
-  std::pair<std::string_view, bool> written;
+  std::pair<std::string_view, bool> hashed_place;
   for_each_line(text, [&](std::string_view line) {
-    if (const auto marker = read_marker(line)) {
-      place = {marker->name, base::contains(marker->flags, "3")};
-    } else if (std::any_of(line.rbegin(), line.rend(),
-                           [](char c) { return c != '\n' && c != ' '; })) {
-      if (std::exchange(written, place) != place) {
-        out.append("# \"").append(place.first).append(place.second ? "\" 3\n" : "\"\n");
+    const auto marker = read_marker(line);
+    if (!marker && line.find_last_not_of(" \n") != npos) {
+      if (place.first.data() != hashed_place.first.data() &&
+          std::exchange(hashed_place, place) != place) {
+        code.update("# \"").update(place.first).update(place.second ? "\" 3\n" : "\"\n");
       }
-      out.append(line);
+      ++kept_lines;
+      return;
     }
+    if (marker) {
+      place = {marker->name, base::contains(marker->flags, "3")};
+    }
+    if (unhashed != line.data()) {
+      code.update({unhashed, line.data()});
+    }
+    unhashed = line.data() + line.size();
+    layout.append(std::to_string(std::exchange(kept_lines, 0))).append(line);
   });
-  return out;
+  const auto loose = code.update({unhashed, text.data() + text.size()}).finish();
+  const auto exact = base::Sha256Hasher().update(loose.view()).update(layout).finish();
+  return {exact, has_raw_string(text) || asks_for_location(text) ? exact : loose};
 }
 
 std::string with_portable_file_directives(std::string_view ptx, std::string_view folder) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/hash.hpp"
 #include "compile/path_map.hpp"
 
 // The text that passes between the steps.
@@ -9,10 +10,15 @@ namespace cupack::compile {
 /// can depend on where the files are.
 std::string with_portable_markers(std::string_view text, const PathMap& paths);
 
-/// Without line numbers and blank lines, but with file names and whether each is a system header.
-/// cicc makes the same PTX from texts that agree in this form. Nothing if the text could notice its
-/// own layout: a raw string, or a builtin that gives the source location.
-std::optional<std::string> without_layout(std::string_view text);
+struct TextDigests {
+  base::Sha256 exact;
+  /// Without line numbers and blank lines, but with file names and whether each is a system header.
+  /// cicc makes the same PTX from texts that agree in this. It equals `exact` if the text could
+  /// notice its own layout: by a raw string, or a builtin that gives the source location.
+  base::Sha256 loose;
+};
+
+TextDigests digest_text(std::string_view text);
 
 /// Under -lineinfo, cicc names sources by its own folder, and ptxas would add their times.
 std::string with_portable_file_directives(std::string_view ptx, std::string_view folder);

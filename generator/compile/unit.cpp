@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <fcntl.h>
 #include <numeric>
+#include <unistd.h>
 
 namespace cupack::compile {
 namespace {
@@ -31,7 +32,9 @@ bool links_only(const Plan& plan) {
 }
 
 void overwrite(const base::Path& path, std::string_view bytes) {
-  base::write_all(base::open_file(path, O_WRONLY | O_CREAT | O_TRUNC), bytes, path);
+  // A new file: ext4 sends one that was truncated to the disk as it is closed.
+  ::unlink(path.c_str());
+  base::write_all(base::open_file(path, O_WRONLY | O_CREAT | O_EXCL), bytes, path);
 }
 
 } // namespace
@@ -194,11 +197,9 @@ void Unit::keep_output(const Step& step, const std::string& name, cache::Record&
       bytes = with_portable_markers(bytes, engine_.paths);
       overwrite(path, bytes);
     }
-    record.digests[name] = Sha256::of(bytes);
-    if (const auto loose = without_layout(bytes)) {
-      record.digests[loose_name(name)] =
-          base::Sha256Hasher().field("loose").update(*loose).finish();
-    }
+    const auto digests = digest_text(bytes);
+    record.digests[name] = digests.exact;
+    record.digests[loose_name(name)] = digests.loose;
     return;
   }
   if (step.tool == Tool::cicc && name.ends_with(".ptx") && plan_.keeps_lines && !plan_.located) {

@@ -23,14 +23,24 @@ TEST(Depfile, UndoesGccsEscapes) {
 }
 
 TEST(Layout, KeepsFilesAndTheSystemFlagButNotLines) {
-  const auto plain = without_layout("# 1 \"a.h\" 1\nint a;\nint b;\n");
-  ASSERT_TRUE(plain);
-  EXPECT_EQ(plain, without_layout("# 9 \"a.h\"\n\nint a;\n# 40 \"a.h\"\n \nint b;\n"));
-  EXPECT_NE(plain, without_layout("# 1 \"b.h\" 1\nint a;\nint b;\n"));
-  EXPECT_NE(plain, without_layout("# 1 \"a.h\" 1 3\nint a;\nint b;\n"));
-  EXPECT_TRUE(without_layout("auto s = \"ERROR\";\n"));
-  EXPECT_FALSE(without_layout("auto s = u8R\"(x)\";\n"));
-  EXPECT_FALSE(without_layout("int c = __builtin_COLUMN();\n"));
+  const auto plain = digest_text("# 1 \"a.h\" 1\nint a;\n\nint b;\n");
+  for (const auto* moved :
+       {"# 9 \"a.h\"\n\nint a;\n# 40 \"a.h\"\n \nint b;\n", "# 1 \"a.h\" 1\n\nint a;\nint b;\n"}) {
+    EXPECT_EQ(plain.loose, digest_text(moved).loose);
+    EXPECT_NE(plain.exact, digest_text(moved).exact);
+  }
+  EXPECT_NE(plain.loose, digest_text("# 1 \"b.h\" 1\nint a;\n\nint b;\n").loose);
+  EXPECT_NE(plain.loose, digest_text("# 1 \"a.h\" 1 3\nint a;\n\nint b;\n").loose);
+  EXPECT_NE(plain.loose, digest_text("# 1 \"a.h\" 1\nint a;\n\nint c;").loose);
+}
+
+TEST(Layout, CountsWhereTheCodeCanSeeIt) {
+  const auto ignored = [](const std::string& text) {
+    return digest_text(text).loose == digest_text('\n' + text).loose;
+  };
+  EXPECT_TRUE(ignored("auto s = \"ERROR\";\n"));
+  EXPECT_FALSE(ignored("auto s = u8R\"(x)\";\n"));
+  EXPECT_FALSE(ignored("int c = __builtin_COLUMN();\n"));
 }
 
 TEST(Memory, IsTheLeastOfTheMachineAndEveryGroupAbove) {
