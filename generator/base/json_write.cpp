@@ -63,14 +63,17 @@ void write_value(std::string& out, const Json& value, std::size_t depth);
 const Json& value_of(const Json& item) { return item; }
 const Json& value_of(const Json::Member& member) { return member.value; }
 
-/// A few short scalars share a line, and so does all that lies as deep as a manifest's kernels, where indentation would double the file. Anything else has a line for each element.
+/// A few short scalars share a line, and so does all that lies as deep as a manifest's kernels,
+/// where indentation would double the file. Anything else has a line for each element.
 template <class Element>
 void write_container(std::string& out, const std::vector<Element>& elements,
                      std::string_view brackets, std::size_t depth) {
   constexpr std::size_t deep = 6;
-const bool one_line = depth >= deep || (elements.size() <= 4 &&
-                        std::all_of(elements.begin(), elements.end(),
-                                    [](const Element& e) { return is_short_scalar(value_of(e)); }));
+  const bool one_line =
+      depth >= deep ||
+      (elements.size() <= 4 && std::all_of(elements.begin(), elements.end(), [](const Element& e) {
+         return is_short_scalar(value_of(e));
+       }));
   out += brackets[0];
   for (const auto& element : elements) {
     if (&element != elements.data()) {

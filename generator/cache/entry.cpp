@@ -11,22 +11,6 @@ using base::Json;
 
 constexpr std::size_t seal_length = 64;
 
-Json write_digests(const std::map<std::string, Sha256>& digests) {
-  Json out = Json::object();
-  for (const auto& [name, digest] : digests) {
-    out.set(name, digest.hex());
-  }
-  return out;
-}
-
-std::map<std::string, Sha256> read_digests(const Json& json) {
-  std::map<std::string, Sha256> digests;
-  for (const auto& [name, hex] : json.members()) {
-    digests.emplace(name, package::read_digest(hex));
-  }
-  return digests;
-}
-
 std::string seal(const Sha256& key, std::string_view body) {
   return base::Sha256Hasher().update(key.view()).update(body).finish().hex();
 }
@@ -61,8 +45,8 @@ std::string write_entry(const Sha256& key, const Entry& entry) {
       conditions.push(condition.hex());
     }
     records.push(Json::object({{"conditions", std::move(conditions)},
-                               {"outputs", write_digests(record.outputs)},
-                               {"digests", write_digests(record.digests)},
+                               {"outputs", package::write_digests(record.outputs)},
+                               {"digests", package::write_digests(record.digests)},
                                {"diagnostics", record.diagnostics}}));
   }
   const auto body = records.dump();
@@ -82,8 +66,8 @@ std::optional<Entry> read_entry(const Sha256& key, std::string_view text) {
       for (const auto& condition : json.at("conditions").items()) {
         record.conditions.push_back(package::read_digest(condition));
       }
-      record.outputs = read_digests(json.at("outputs"));
-      record.digests = read_digests(json.at("digests"));
+      record.outputs = package::read_digests(json.at("outputs"));
+      record.digests = package::read_digests(json.at("digests"));
       record.diagnostics = json.at("diagnostics").string();
     }
     return entry;

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "remote/credentials.hpp"
 #include "remote/http.hpp"
@@ -18,6 +19,17 @@ constexpr std::uint64_t largest_blob = std::uint64_t{4} << 30;
 
 std::uint64_t limit_for(const std::string& path) {
   return path.starts_with(entries_folder) ? largest_entry : largest_blob;
+}
+
+/// A transfer that trickles never trips the client's time-out, which is for silence.
+std::function<void(std::uint64_t)> insist_on_speed() {
+  return [clock = base::Stopwatch()](std::uint64_t bytes) {
+    constexpr double grace_ms = 10'000;
+    constexpr double bytes_per_ms = 20;
+    if (clock.elapsed_ms() > grace_ms + static_cast<double>(bytes) / bytes_per_ms) {
+      throw base::failure("it moves less than 20 kB a second");
+    }
+  };
 }
 
 class Folder : public Transport {
@@ -51,8 +63,10 @@ public:
         client_(remote::HttpOptions{std::chrono::seconds(5), 0}.overridden_by_environment()) {}
 
   std::optional<std::string> get(const std::string& path) override {
-    auto response = client_.send(
-        {.url = url_ + path, .authorization = authorization(), .limit = limit_for(path)});
+    auto response = client_.send({.url = url_ + path,
+                                  .authorization = authorization(),
+                                  .limit = limit_for(path),
+                                  .progress = insist_on_speed()});
     if (response.status == 404) {
       return std::nullopt;
     }
@@ -66,7 +80,8 @@ public:
     const auto response = client_.send({.method = remote::Method::put,
                                         .url = url_ + path,
                                         .authorization = authorization(),
-                                        .body = bytes});
+                                        .body = bytes,
+                                        .progress = insist_on_speed()});
     if (!response.ok()) {
       throw response.error("upload");
     }
@@ -160,7 +175,12 @@ void Remote::damaged(const std::string& path) {
 }
 
 Entry Remote::entry(const Sha256& key) {
+  const base::Stopwatch clock;
   const auto text = get(entry_path(key));
+  // A small kernel compiles in less.
+  if (constexpr double slow_ms = 2000; clock.elapsed_ms() > slow_ms && ++slow_answers_ == 3) {
+    give_up("it takes seconds to answer");
+  }
   auto entry = text ? read_entry(key, *text) : Entry();
   if (!entry) {
     damaged(entry_path(key));

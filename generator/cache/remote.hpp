@@ -45,6 +45,7 @@ private:
   std::atomic<bool> readable_ = true;
   std::atomic<bool> writable_;
   std::atomic<bool> warned_ = false;
+  std::atomic<int> slow_answers_ = 0;
   std::mutex mutex_;
   std::set<Sha256> sent_;
 };

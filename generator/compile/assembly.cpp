@@ -27,14 +27,6 @@ const char* extension_of(std::string_view bytes) {
   return format == image::Format::ptx ? "ptx" : format == image::Format::cubin ? "cubin" : "fatbin";
 }
 
-void check_kind(const recipe::Module& module, ModuleKind found) {
-  if (module.kind && module.kind != found) {
-    throw base::usage_error(fmt::format("its file is of kind {}, not {}", package::kind_name(found),
-                                        package::kind_name(*module.kind)),
-                            "leave out 'kind': it is read from the file");
-  }
-}
-
 void join_hosts(std::optional<package::Host>& all, const package::Host& one) {
   if (all && all->arch != one.arch) {
     throw base::failure(
@@ -54,7 +46,7 @@ void join_hosts(std::optional<package::Host>& all, const package::Host& one) {
 Assembly::Assembly(const Project& project, const Options& options, FileIndex& index,
                    base::Reporter& reporter)
     : project_(project), options_(options), index_(index), reporter_(reporter),
-      lock_(planned_lock(project, options)) {
+      lock_(planned_lock(project, options)), watched_(project) {
   if (!options.shard) {
     tree_.emplace(options.tree, project.recipe.package.name);
   }
@@ -132,7 +124,7 @@ void Assembly::keep_library(const Item& item, std::string_view bytes, Row row) {
   const auto code = image::read_host_code(bytes);
   const bool shared = code.format == image::HostFormat::shared_library;
   const auto kind = shared ? ModuleKind::shared_library : ModuleKind::static_library;
-  check_kind(*item.module, kind);
+
   const auto file = fmt::format("lib{}.{}", item.name(), shared ? "so" : "a");
   base::Strings files{fmt::format("{}/{}", options_.libdir, file)};
   auto library = describe_library(*item.module, code, files.front());
@@ -164,51 +156,20 @@ void Assembly::add_library(const Item& item, std::string_view bytes, const Story
   keep_library(item, bytes, row_for(item, story));
 }
 
-void Assembly::add_prebuilt_images(const Item& item, std::string_view bytes, const Row& row) {
-  const auto& module = *item.module;
-  if (!module.exports.empty() || !module.links.empty()) {
-    throw base::usage_error("it is device code, which has no 'exports' or 'links'", "remove them");
-  }
-  target::Targets seen;
-  for (auto& entry : image::read_device_code(bytes)) {
-    auto kind =
-        image::format_of(bytes) == image::Format::ptx ? ModuleKind::ptx : ModuleKind::fatbin;
-    // PTX that needs nothing from outside may be meant for either use.
-    if (entry.relocatable || (entry.target.is_ptx() && module.kind == ModuleKind::relocatable)) {
-      kind = ModuleKind::relocatable;
-    }
-    check_kind(module, kind);
-    if (module.only.apply({entry.target}).contains(entry.target) &&
-        seen.insert(entry.target).second) {
-      if (seen.size() > 1 && entries_.at(item.name()).module.kind == ModuleKind::relocatable) {
-        kind = ModuleKind::relocatable;
-      }
-      keep_image(item, kind, image_from(std::move(entry)), bytes, row);
-    }
-  }
-  if (seen.empty()) {
-    throw base::failure("its file holds no machine code or PTX that 'only' lets through");
-  }
-}
-
 void Assembly::add_prebuilt(const Item& item) {
   const auto file = read_prebuilt(*item.module, project_.recipe.root, index_, reporter_);
   if (!file) {
     throw CompileError(missing_prebuilt(*item.module));
   }
-  watched_.files.insert(file->path.string());
+  watched_.add_file(file->path);
   lock_.files[file->name] = file->digest;
   const Row row{.module = item.name(), .status = Status::prebuilt, .inputs_hash = file->digest};
-  const auto host = image::host_format_of(file->bytes);
-  if (host && host != image::HostFormat::object) {
+  auto contents = classify_prebuilt(*item.module, *file);
+  if (package::is_host_kind(contents.kind)) {
     keep_library(item, file->bytes, row);
-  } else if (image::format_of(file->bytes)) {
-    add_prebuilt_images(item, file->bytes, row);
-  } else {
-    const bool pointer = file->bytes.starts_with("version https://git-lfs");
-    throw base::failure(fmt::format("{} is not a fatbin, cubin, PTX, .a or .so file",
-                                    base::quote(file->path.string())),
-                        pointer ? "it is a Git LFS pointer; run 'git lfs pull'" : "check the file");
+  }
+  for (auto& entry : contents.entries) {
+    keep_image(item, contents.kind, image_from(std::move(entry)), file->bytes, row);
   }
 }
 
@@ -219,7 +180,7 @@ void Assembly::add_copies() {
       const auto& path = index_.at((recipe.root / source).string()).path();
       const auto bytes = base::read_file(path);
       add_file(fmt::format("{}/{}", folder, destination), part, bytes);
-      watched_.files.insert(path);
+      watched_.add_file(path);
       lock_.files[source] = Sha256::of(bytes);
     }
   };
@@ -244,7 +205,8 @@ void Assembly::add_copies() {
 
 void Assembly::drop(const Item& item, const base::Error& why) {
   const std::lock_guard lock(mutex_);
-  if (dropped_.emplace(&item, why.message()).second) {
+  if (dropped_.insert(&item).second) {
+    watched_.add_failed(item, index_);
     reporter_.warning(fmt::format("leaving out the optional {}: {}{}", base::quote(item.name()),
                                   why.message(), why.hint().empty() ? "" : "; " + why.hint()));
   }
@@ -257,13 +219,13 @@ bool Assembly::is_dropped(const Item& item) {
 
 bool Assembly::dropped_a_compiled_module() const {
   return std::any_of(dropped_.begin(), dropped_.end(),
-                     [](const auto& entry) { return entry.first->is_compiled(); });
+                     [](const Item* item) { return item->is_compiled(); });
 }
 
 std::vector<Row> Assembly::take_rows() {
-  for (const auto& dropped : dropped_) {
+  for (const auto* item : dropped_) {
     for (auto& row : rows_) {
-      if (row.module == dropped.first->name() && row.status != Status::failed) {
+      if (row.module == item->name() && row.status != Status::failed) {
         row = {row.module, row.target, {}, Status::skipped, "it failed for another target"};
       }
     }
@@ -275,71 +237,21 @@ std::vector<Row> Assembly::take_rows() {
 }
 
 void Assembly::add_inputs(StepCache& cache) {
-  const auto& paths = *project_.paths;
   std::map<Sha256, bool> in_package;
   for (const auto& item : project_.items) {
     for (const auto& digest : entries_[item.name()].conditions) {
       in_package[digest] |= !dropped_.contains(&item);
     }
   }
-  std::set<base::Path> searched;
   for (const auto& [digest, used] : in_package) {
     const auto& conditions = cache.conditions(digest);
-    for (const auto& [name, content] : conditions.read) {
-      watched_.files.insert(paths.path_of(name));
-      if (used) {
+    watched_.add(conditions);
+    if (used) {
+      for (const auto& [name, content] : conditions.read) {
         lock_.files[lock_name(name)] = content;
       }
     }
-    for (const auto& name : conditions.present) {
-      watched_.files.insert(paths.path_of(name));
-    }
-    for (const auto& name : conditions.absent) {
-      if (!PathMap::is_shared(name)) {
-        searched.insert(base::Path(paths.path_of(name)).parent_path());
-      }
-    }
   }
-  // A header that is not there can be watched only through the nearest folder that is.
-  for (auto folder : searched) {
-    while (!base::is_folder(folder)) {
-      folder = folder.parent_path();
-    }
-    watched_.folders.insert(std::filesystem::canonical(folder).string());
-  }
-}
-
-Watched Assembly::watched() const {
-  Watched all{.folders = watched_.folders};
-  std::vector<base::Path> files(watched_.files.begin(), watched_.files.end());
-  for (const auto& entry : project_.recipe.files_read) {
-    files.push_back(entry.first);
-  }
-  for (const auto& item : project_.items) {
-    files.insert(files.end(), item.flags.option_files.begin(), item.flags.option_files.end());
-    for (const auto& source : item.skipped ? base::Strings() : item.module->sources) {
-      files.push_back(project_.recipe.root / source);
-    }
-  }
-  if (project_.toolchain) {
-    const auto tools = project_.toolchain->files();
-    files.insert(files.end(), tools.begin(), tools.end());
-  }
-  for (const auto& file : files) {
-    // Ninja drops "x/.." by spelling, which is wrong where x is a link.
-    std::error_code missing;
-    const auto plain =
-        base::contains(file.native(), "/../")
-            ? std::filesystem::canonical(file.parent_path(), missing) / file.filename()
-            : file.lexically_normal();
-    if (!missing && base::is_file(plain)) {
-      all.files.insert(plain.string());
-    }
-  }
-  for (const auto& folder : project_.recipe.folders_listed) {
-    all.folders.insert(folder.string());
-  }
-  return all;
 }
 
 package::Manifest Assembly::finish() {

@@ -2,6 +2,7 @@
 
 #include "compile/receipt.hpp"
 #include "compile/unit.hpp"
+#include "compile/watched.hpp"
 #include "emit/tree.hpp"
 
 namespace cupack::compile {
@@ -33,7 +34,7 @@ public:
   /// Adds what the steps read to the lock and to the watched files.
   void add_inputs(StepCache& cache);
   const package::InputsLock& lock() const { return lock_; }
-  Watched watched() const;
+  const Watched& watched() const { return watched_; }
   /// Writes the tree.
   package::Manifest finish();
 
@@ -46,7 +47,7 @@ private:
   };
 
   void add_prebuilt(const Item& item);
-  void add_prebuilt_images(const Item& item, std::string_view bytes, const Row& row);
+
   void keep_image(const Item& item, package::ModuleKind kind, package::Image image,
                   std::string_view bytes, Row row);
   void keep_library(const Item& item, std::string_view bytes, Row row);
@@ -62,7 +63,7 @@ private:
 
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;
-  std::map<const Item*, std::string> dropped_;
+  std::set<const Item*> dropped_;
   std::vector<Row> rows_;
   package::InputsLock lock_;
   Watched watched_;

@@ -134,7 +134,8 @@ private:
       }
     }
     made_.rows = std::move(rows);
-    made_.watched = assembly.watched();
+    made_.watched_files = assembly.watched().files();
+    made_.watched_folders = assembly.watched().folders();
   }
 
   /// Returns false if an input changed meanwhile: a package must come from one state of its

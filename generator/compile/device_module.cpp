@@ -1,5 +1,7 @@
 #include "compile/device_module.hpp"
 
+#include "base/interrupt.hpp"
+
 namespace cupack::compile {
 
 using package::ModuleKind;
@@ -17,12 +19,19 @@ PtxSharing::PtxSharing(const target::Targets& targets) {
   }
 }
 
+void PtxSharing::wait_until(const bool& flag, std::unique_lock<std::mutex>& lock) {
+  // After an interruption, the target that is waited for may never start.
+  while (!changed_.wait_for(lock, std::chrono::milliseconds(200), [&] { return flag; })) {
+    base::throw_if_interrupted();
+  }
+}
+
 Target PtxSharing::leader(const Target& target, const std::optional<Sha256>& text) {
   std::unique_lock lock(mutex_);
   targets_.at(target) = {.told = true, .text = text};
   changed_.notify_all();
   for (const auto& older : targets_) {
-    changed_.wait(lock, [&] { return older.second.told; });
+    wait_until(older.second.told, lock);
     if (older.first == target || (text && older.second.text == text)) {
       return older.first;
     }
@@ -32,7 +41,7 @@ Target PtxSharing::leader(const Target& target, const std::optional<Sha256>& tex
 
 void PtxSharing::wait_for(const Target& leader) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return targets_.at(leader).finished; });
+  wait_until(targets_.at(leader).finished, lock);
 }
 
 void PtxSharing::finish(const Target& target) {

@@ -26,6 +26,8 @@ private:
     std::optional<Sha256> text{};
   };
 
+  void wait_until(const bool& flag, std::unique_lock<std::mutex>& lock);
+
   std::mutex mutex_;
   std::condition_variable changed_;
   std::map<target::Target, Progress> targets_;

@@ -1,5 +1,6 @@
 #include "compile/host_module.hpp"
 
+#include "base/environment.hpp"
 #include "base/format.hpp"
 #include "toolchain/host.hpp"
 
@@ -86,7 +87,13 @@ std::string link_shared(Engine& engine, const Item& item, const LinkInputs& obje
     step.arguments.push_back("-l" + name);
   }
   base::append(step.arguments, {"-Wl,--as-needed", "-lm"});
-  return run_utility(engine, std::move(step), utility(engine, "ld").second, objects, owner, story);
+  auto salt = utility(engine, "ld").second;
+  for (const auto& name : toolchain::compiler_variables()) {
+    if (const auto value = base::variable(name)) {
+      salt.push_back(fmt::format("{}={}", name, engine.paths.hide(*value)));
+    }
+  }
+  return run_utility(engine, std::move(step), salt, objects, owner, story);
 }
 
 std::string strip(Engine& engine, std::string_view library, bool shared, const Owner& owner,

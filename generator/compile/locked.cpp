@@ -32,7 +32,7 @@ package::InputsLock planned_lock(const Project& project, const Options& options)
   }
   for (const auto& name : lock.toolchain ? toolchain::compiler_variables() : base::Strings()) {
     if (const auto value = base::variable(name);
-        value && (name != "LIBRARY_PATH" || has_libraries)) {
+        value && (has_libraries || !toolchain::is_linker_variable(name))) {
       lock.settings[name] = paths.hide(*value);
     }
   }

@@ -34,6 +34,7 @@ layers += {
       'timeline.cpp',
       'tool_run.cpp',
       'unit.cpp',
+      'watched.cpp',
     ),
     'libraries': [],
   },

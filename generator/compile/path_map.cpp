@@ -94,7 +94,8 @@ std::string PathMap::path_of(std::string_view name) const {
 }
 
 bool PathMap::is_shared(std::string_view name) {
-  return name.starts_with('<') && !name.starts_with("<external:");
+  return name.starts_with("<toolkit>") || name.starts_with("<host>") ||
+         name.starts_with("<system>/usr/") || name.starts_with("<system>/nix/");
 }
 
 std::string PathMap::hide(std::string_view text) const {

@@ -2,6 +2,7 @@
 
 #include "base/environment.hpp"
 #include "base/format.hpp"
+#include "toolchain/host.hpp"
 
 #include <algorithm>
 
@@ -64,7 +65,7 @@ Planner::Planner(const toolchain::Toolchain& toolchain, EngineKind engine, const
     : toolchain_(toolchain), engine_(engine), paths_(paths), index_(index), memo_(memo),
       reporter_(reporter) {
   for (const auto& name : toolchain::compiler_variables()) {
-    if (const auto value = base::variable(name)) {
+    if (const auto value = base::variable(name); value && !toolchain::is_linker_variable(name)) {
       environment_.push_back(fmt::format("{}={}", name, paths.hide(*value)));
     }
   }
@@ -262,6 +263,10 @@ Plan Planner::plan(const Task& task) {
   if (plan.located) {
     plan.keeps_lines = true;
     plan.salt.push_back(paths_.root());
+  }
+  if (is_host_output(task)) {
+    const auto& digest = index_.at(toolchain::find_utility("as", toolchain_).string()).digest();
+    plan.salt.push_back("as=" + digest.value_or(base::Sha256()).hex());
   }
   for (const auto& folder : task.given.empty() ? base::Strings() : toolchain_.library_folders()) {
     if (const auto& digest = index_.at(folder + "/libcudadevrt.a").digest()) {

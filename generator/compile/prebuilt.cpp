@@ -3,8 +3,37 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "image/host_code.hpp"
 
 namespace cupack::compile {
+namespace {
+
+using package::ModuleKind;
+
+PrebuiltContents read_images(const recipe::Module& module, std::string_view bytes) {
+  if (!module.exports.empty() || !module.links.empty()) {
+    throw base::usage_error("it is device code, which has no 'exports' or 'links'", "remove them");
+  }
+  PrebuiltContents contents{image::format_of(bytes) == image::Format::ptx ? ModuleKind::ptx
+                                                                          : ModuleKind::fatbin};
+  target::Targets seen;
+  for (auto& entry : image::read_device_code(bytes)) {
+    // PTX that needs nothing from outside may be meant for either use.
+    if (entry.relocatable || (entry.target.is_ptx() && module.kind == ModuleKind::relocatable)) {
+      contents.kind = ModuleKind::relocatable;
+    }
+    if (module.only.apply({entry.target}).contains(entry.target) &&
+        seen.insert(entry.target).second) {
+      contents.entries.push_back(std::move(entry));
+    }
+  }
+  if (seen.empty()) {
+    throw base::failure("its file holds no machine code or PTX that 'only' lets through");
+  }
+  return contents;
+}
+
+} // namespace
 
 std::optional<PrebuiltFile> read_prebuilt(const recipe::Module& module, const base::Path& root,
                                           FileIndex& index, base::Reporter& reporter) {
@@ -37,6 +66,34 @@ std::optional<PrebuiltFile> read_prebuilt(const recipe::Module& module, const ba
                           "fetch the file again, or change 'sha256' if the new one is meant");
   }
   return file;
+}
+
+PrebuiltContents classify_prebuilt(const recipe::Module& module, const PrebuiltFile& file) {
+  PrebuiltContents contents;
+  if (const auto host = image::host_format_of(file.bytes);
+      host && host != image::HostFormat::object) {
+    contents.kind = host == image::HostFormat::archive ? ModuleKind::static_library
+                                                       : ModuleKind::shared_library;
+    const auto& budget = module.budget;
+    if (budget.registers || budget.spill_bytes || budget.stack_bytes || budget.shared_bytes ||
+        budget.image_bytes) {
+      throw base::usage_error("it is a library, which has no 'budget'", "remove it");
+    }
+  } else if (image::format_of(file.bytes)) {
+    contents = read_images(module, file.bytes);
+  } else {
+    const bool pointer = file.bytes.starts_with("version https://git-lfs");
+    throw base::failure(fmt::format("{} is not a fatbin, cubin, PTX, .a or .so file",
+                                    base::quote(file.path.string())),
+                        pointer ? "it is a Git LFS pointer; run 'git lfs pull'" : "check the file");
+  }
+  if (module.kind && module.kind != contents.kind) {
+    throw base::usage_error(fmt::format("its file is of kind {}, not {}",
+                                        package::kind_name(contents.kind),
+                                        package::kind_name(*module.kind)),
+                            "leave out 'kind': it is read from the file");
+  }
+  return contents;
 }
 
 base::Error missing_prebuilt(const recipe::Module& module) {

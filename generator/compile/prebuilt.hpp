@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/reporter.hpp"
 #include "compile/file_index.hpp"
+#include "image/device_code.hpp"
 #include "recipe/recipe.hpp"
 
 namespace cupack::compile {
@@ -18,6 +19,14 @@ struct PrebuiltFile {
 /// does not match `sha256` is an Error of kind `untrusted`.
 std::optional<PrebuiltFile> read_prebuilt(const recipe::Module& module, const base::Path& root,
                                           FileIndex& index, base::Reporter& reporter);
+
+struct PrebuiltContents {
+  package::ModuleKind kind{};
+  std::vector<image::Entry> entries{}; ///< One for each target; none for a library.
+};
+
+/// By the file's contents. An Error if they are unusable, or not what the recipe says of them.
+PrebuiltContents classify_prebuilt(const recipe::Module& module, const PrebuiltFile& file);
 
 /// For a module whose file is not there.
 base::Error missing_prebuilt(const recipe::Module& module);

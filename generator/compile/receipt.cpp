@@ -101,7 +101,7 @@ Json describe_build(const Project& project, const Options& options, const Made& 
     toolkit = Json::object({{"nvcc", project.toolchain->nvcc.path.string()},
                             {"version", project.toolchain->facts.cuda}});
   }
-  const auto& [files, folders] = made.watched;
+
   Json receipt = package::new_document();
   receipt.set("name", text_or_null(package.name))
       .set("version", text_or_null(package.version))
@@ -117,8 +117,8 @@ Json describe_build(const Project& project, const Options& options, const Made& 
       .set("modules", modules_to_json(project, made.manifest))
       .set("images", std::move(images))
       .set("link", link_to_json(project, options, made.manifest))
-      .set("inputs", Json::object({{"files", base::Strings(files.begin(), files.end())},
-                                   {"folders", base::Strings(folders.begin(), folders.end())},
+      .set("inputs", Json::object({{"files", made.watched_files},
+                                   {"folders", made.watched_folders},
                                    {"variables", variables_read(project, options)}}));
   return receipt;
 }

@@ -19,17 +19,12 @@ struct Row {
   bool remote = false;
 };
 
-/// What a build system must watch to know when to build again. All are absolute, and exist.
-struct Watched {
-  std::set<std::string> files{};
-  std::set<std::string> folders{};
-};
-
 /// What was made, as far as the build came.
 struct Made {
   std::vector<Row> rows{};
   std::optional<package::Manifest> manifest{}; ///< Once the tree is written.
-  Watched watched{};
+  base::Strings watched_files{};
+  base::Strings watched_folders{};
 };
 
 /// The receipt's fields that tell what was made.

@@ -42,6 +42,11 @@ bool ran_out_of_memory(const base::Outcome& outcome) {
                                  "error: out of memory"}));
 }
 
+bool is_utf16(const base::Path& source) {
+  const auto text = base::read_file_if_present(source).value_or("");
+  return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
+}
+
 class Run {
 public:
   Run(Engine& engine, const Plan& plan, const Step& step, const base::Path& scratch,
@@ -151,6 +156,11 @@ private:
     const auto& said = result_.diagnostics;
     if (auto mismatch = toolchain::explain_host_mismatch(said, engine_.toolchain)) {
       throw CompileError(*mismatch);
+    }
+    if (!owner_.source.empty() && is_utf16(engine_.paths.path_of(owner_.source))) {
+      throw CompileError(
+          base::failure(base::quote(owner_.source) + " is UTF-16, which compilers do not read",
+                        "save it as UTF-8"));
     }
     engine_.diagnostics.show(said, owner_.source);
     if (ran_out_of_memory(outcome)) {

@@ -25,10 +25,10 @@ std::string escape(std::string_view path) {
 std::string depfile(std::string_view output, const base::Strings& inputs) {
   std::string text = escape(output) + ':';
   std::string empty_rules;
-for (const auto& input : inputs) {
+  for (const auto& input : inputs) {
     if (input.find_first_of("\r\n") == std::string::npos) {
       text += " \\\n  " + escape(input);
-empty_rules += escape(input) + ":\n";
+      empty_rules += escape(input) + ":\n";
     }
   }
   return text + "\n\n" + empty_rules;

@@ -7,23 +7,6 @@ namespace cupack::package {
 namespace {
 
 using base::Json;
-using Digests = std::map<std::string, base::Sha256>;
-
-Json to_json(const Digests& digests) {
-  Json out = Json::object();
-  for (const auto& [name, digest] : digests) {
-    out.set(name, digest.hex());
-  }
-  return out;
-}
-
-Digests read_digests(const Json& json) {
-  Digests digests;
-  for (const auto& [name, hex] : json.members()) {
-    digests.emplace(name, read_digest(hex));
-  }
-  return digests;
-}
 
 std::string show(const base::Sha256& digest) { return digest.hex().substr(0, 12); }
 
@@ -69,7 +52,7 @@ std::string write_inputs_lock(const InputsLock& lock) {
     toolchain = Json::object({{"identity", lock.toolchain->identity.hex()},
                               {"cuda", lock.toolchain->cuda},
                               {"host_compiler", lock.toolchain->host_compiler},
-                              {"tools", to_json(lock.toolchain->tools)}});
+                              {"tools", write_digests(lock.toolchain->tools)}});
   }
   Json settings = Json::object();
   for (const auto& [name, value] : lock.settings) {
@@ -86,7 +69,7 @@ std::string write_inputs_lock(const InputsLock& lock) {
       .set("targets", target::names(lock.targets))
       .set("settings", std::move(settings))
       .set("modules", std::move(modules))
-      .set("files", to_json(lock.files))
+      .set("files", write_digests(lock.files))
       .dump();
 }
 

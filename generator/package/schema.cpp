@@ -30,6 +30,22 @@ base::Sha256 read_digest(const base::Json& hex) {
   throw base::failure(fmt::format("{} is not a SHA-256 digest", base::quote(hex.string())));
 }
 
+base::Json write_digests(const Digests& digests) {
+  auto object = base::Json::object();
+  for (const auto& [name, digest] : digests) {
+    object.set(name, digest.hex());
+  }
+  return object;
+}
+
+Digests read_digests(const base::Json& object) {
+  Digests digests;
+  for (const auto& [name, hex] : object.members()) {
+    digests.emplace(name, read_digest(hex));
+  }
+  return digests;
+}
+
 target::Targets read_targets(const base::Json& names) {
   target::Targets targets;
   for (const auto& name : names.items()) {

@@ -4,6 +4,8 @@
 #include "base/json.hpp"
 #include "target/target.hpp"
 
+#include <map>
+
 // What all of cupack's stored JSON files have in common.
 namespace cupack::package {
 
@@ -15,6 +17,9 @@ base::Json new_document();
 void check_document(const base::Json& document);
 
 base::Sha256 read_digest(const base::Json& hex);
+using Digests = std::map<std::string, base::Sha256>;
+base::Json write_digests(const Digests& digests);
+Digests read_digests(const base::Json& object);
 /// Leaves out the names that this release does not know.
 target::Targets read_targets(const base::Json& names);
 std::optional<std::string> read_optional_string(const base::Json& object, std::string_view key);

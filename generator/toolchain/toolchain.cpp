@@ -83,6 +83,10 @@ base::Error no_nvcc() {
                        "or conda-forge's cuda-nvcc), or name one with --nvcc");
 }
 
+bool is_linker_variable(std::string_view name) {
+  return name == "LIBRARY_PATH" || name == "NIX_LDFLAGS";
+}
+
 const base::Strings& compiler_variables() {
   static const base::Strings names{
       "CPATH",           "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH", "COMPILER_PATH",

@@ -44,5 +44,7 @@ base::Error no_nvcc();
 
 /// The variables that can change what nvcc and the host compiler do.
 const base::Strings& compiler_variables();
+/// Whether one of those reaches only the host's linker.
+bool is_linker_variable(std::string_view name);
 
 } // namespace cupack::toolchain

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times cupack beside Ninja + nvcc and sccache on a folder of .cu files, and compares the images."""
+"""Times cupack beside Ninja + nvcc and sccache on a folder of .cu files, and compares images."""
 
 import argparse
 import json
@@ -159,9 +159,8 @@ class Bench:
         cold = self.build("--receipt", "receipt.json")
         equal = self.compare_images()
         cpu = self.receipt()["cpu_ms"]
-        print(
-            f"cupack's own share of the cold build's CPU time: {cpu['cupack'] / sum(cpu.values()):.2%}"
-        )
+        share = cpu["cupack"] / sum(cpu.values())
+        print(f"cupack's own share of the cold build's CPU time: {share:.2%}")
         print("| scenario | cupack | beside | times as fast |\n|---|---|---|---|")
         report("cold", cold, baseline)
         if "bare" in rows:

@@ -129,12 +129,17 @@ def test_a_401_is_reported_and_a_refused_upload_too(cupack, tmp_path):
         assert said.count("warning") == 1 and "not being shared" in said
 
 
-@pytest.mark.parametrize("fault", ["dead", "slow", "babbling", "no folder"])
+@pytest.mark.parametrize("fault", ["dead", "slow", "trickling", "babbling", "no folder"])
 def test_a_bad_remote_costs_one_warning(cupack, tmp_path, fault):
     project(tmp_path / "src", targets="[80, 90]")
 
     def answer(handler):
         time.sleep(30 if fault == "slow" else 0)
+        if fault == "trickling":
+            handler.reply(200, headers={"Content-Length": 1000})
+            for _ in range(1000):
+                handler.wfile.write(b".")
+                time.sleep(0.3)
         handler.reply(200, b"<html>Sign in to the hotel's network</html>")
 
     with scripted(answer) as url:

@@ -112,7 +112,14 @@ def test_a_moved_warning_has_its_new_line(cupack, tmp_path):
 
 
 def test_shared_ptx_is_nvccs_own_pairing_and_is_recorded(cupack, tmp_path):
-    text = "__global__ void k(float* p) {\n#if __CUDA_ARCH__ >= 890\n*p += 1;\n#endif\n*p = sinpif(*p); }"
+    text = """
+        __global__ void k(float* p) {
+        #if __CUDA_ARCH__ >= 890
+          *p += 1;
+        #endif
+          *p = sinpif(*p);
+        }
+    """
     source = project(tmp_path / "src", {"k.cu": text}, targets="[80, 86, 89, 90, '90a']")
     built = build(cupack, "--share-ptx")
     images = built.stored("manifest.json")["modules"]["k"]["images"]

@@ -15,7 +15,7 @@ COMMAND = ("build", "src", "-o", "out", "-j1")
 class Scene:
     """A tree of version 1 and a cache that lacks version 2's last step, to return to at will.
 
-    Compiling at each of hundreds of points would take minutes, so the steps that run are quick ones.
+    Compiling at each of hundreds of points would take minutes, so only quick steps are left.
     """
 
     def __init__(self, cupack, folder):

@@ -57,6 +57,13 @@ def test_an_optional_module_that_fails_is_left_out_whole(warm_cupack, tmp_path):
     assert "cannot build 'fancy' for sm_80" in build(warm_cupack, "--strict", code=1).stderr
 
 
+def test_what_a_failed_optional_module_includes_is_watched(warm_cupack, tmp_path):
+    files = {"k.cu": KERNEL, "fancy.cu": '#include "deep/a.h"', "deep/a.h": '#include "b.h"'}
+    source = project(tmp_path / "src", files, body=OPTIONAL)
+    inputs = build(warm_cupack).receipt["inputs"]
+    assert str(source / "deep/a.h") in inputs["files"] and str(source / "deep") in inputs["folders"]
+
+
 def test_with_no_toolkit_optional_modules_are_absent(cupack, tmp_path):
     body = (
         '[[module]]\nsources = ["k.cu"]\noptional = true\n[features]\nnew = { toolkit = ">=13.2" }'
@@ -145,7 +152,7 @@ def vendor(tmp_path_factory):
         tmp_path_factory.mktemp("vendor"), {"k.cu": KERNEL, "v.c": "int v(void) { return 1; }"}
     )
     commands = """
-        nvcc --fatbin -gencode arch=compute_80,code=sm_80 -gencode arch=compute_80,code=compute_80 k.cu
+        nvcc --fatbin -arch=compute_80 -code=sm_80,compute_80 k.cu
         nvcc --cubin -arch=sm_90a k.cu
         nvcc --ptx -arch=sm_86 k.cu
         cc -fPIC -c v.c && ar rcs k.a v.o && cc -shared -Wl,-soname,libv.so.2 v.o -o k.so

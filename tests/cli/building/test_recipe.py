@@ -94,6 +94,12 @@ def test_files_from_other_editors(warm_cupack, tmp_path, save):
 
 
 @needs("nvcc")
+def test_a_source_in_utf16_is_told_so(warm_cupack, tmp_path):
+    project(tmp_path / "src", {"k.cu": KERNEL.encode("utf-16")})
+    assert "'k.cu' is UTF-16" in build(warm_cupack, code=1).stderr
+
+
+@needs("nvcc")
 def test_init_writes_what_a_bare_folder_means(warm_cupack, tmp_path):
     write(tmp_path / "my kernels", {"k.cu": KERNEL, "deep/er/l.cu": KERNEL, "include/x.h": ""})
     bare = build(warm_cupack, "--targets", "80", source="my kernels")
