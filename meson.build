@@ -8,6 +8,12 @@ project(
   default_options: ['cpp_std=c++20', 'c_std=c99', 'buildtype=release', 'warning_level=2'],
 )
 
+# When it optimises, GCC 12 warns wrongly of overlapping copies within std::string.
+cpp = meson.get_compiler('cpp')
+if cpp.get_id() == 'gcc' and cpp.version().startswith('12.') and get_option('optimization') in ['2', '3']
+  add_project_arguments('-Wno-restrict', language: 'cpp')
+endif
+
 subdir('generator')
 subdir('packaging')
 
