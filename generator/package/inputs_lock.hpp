@@ -29,7 +29,7 @@ struct InputsLock {
 
   std::optional<Toolchain> toolchain{}; ///< Empty if nothing was compiled.
   target::Targets targets{};
-  /// Whatever else changes the bytes: "share_ptx", "strip", NVCC_APPEND_FLAGS and the like.
+  /// Whatever else changes the bytes: "share_ptx", "strip", CPATH and the like.
   std::map<std::string, std::string> settings{};
   std::map<std::string, Module> modules{};
   std::map<std::string, base::Sha256> files{};
