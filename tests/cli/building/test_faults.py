@@ -1,12 +1,13 @@
 """Kills, full disks and damaged files: the old tree or the new, and the next run works."""
 
+import hashlib
 import random
 import shutil
 
 import pytest
 from support.building import KERNEL, build, project, toolkit
 from support.faults import KILLED, calls, fault, points
-from support.harness import needs, snapshot, write
+from support.harness import PROGRAM, needs, run, snapshot, write
 
 pytestmark = needs("nvcc")
 COMMAND = ("build", "src", "-o", "out", "-j1")
@@ -24,7 +25,8 @@ class Scene:
         source = project(folder / "src", {"k.cu": KERNEL, "old.cu": KERNEL})
         build(cupack, out="old")
         (source / "old.cu").unlink()
-        project(source, {"k.cu": KERNEL.replace("1", "2")}, targets="[80, 86, 90]")
+        files = {"k.cu": KERNEL.replace("1", "2"), **{f"{i}.h": f"// {i}" for i in range(50)}}
+        project(source, files, targets="[80, 86, 90]", package='headers = ["*.h"]')
         build(cupack, out="new")
         self.old, self.new = snapshot(folder / "old"), snapshot(folder / "new")
         for path in cupack.cache.glob("v1/steps/*/*"):
@@ -54,7 +56,7 @@ def scene(cupack, tmp_path):
 def test_build(scene, kind, count):
     scene.reset()
     total = len(calls(scene.cupack, *COMMAND))
-    assert total > 100
+    assert total >= count
     for point in points(total, count):
         scene.reset()
         result = scene.cupack(*COMMAND, env=fault(**{kind: point}), code=None)
@@ -80,8 +82,12 @@ def test_build_into_a_shared_folder(scene):
 
 def test_gc_killed_at_any_point(scene):
     command = ("cache", "gc", "--max-size", "0")
+    for filler in (str(i).encode() for i in range(200)):
+        name = hashlib.sha256(filler).hexdigest()
+        write(scene.folder / "saved", {f"v1/blobs/{name[:2]}/{name}": filler})
     scene.reset()
     total = len(calls(scene.cupack, *command))
+    assert total >= 200
     for point in points(total, 200):
         scene.reset()
         scene.cupack(*command, env=fault(kill_at=point), code=KILLED)
@@ -121,6 +127,38 @@ def test_sixteen_builds_and_a_gc(cupack, tmp_path):
         said = process.communicate()[1]
         assert process.returncode == 0, said
     assert all(snapshot(tree) == snapshot(tmp_path / "expected") for tree in tmp_path.glob("out*"))
+
+
+def after_mounting(cupack, mount, *arguments, **options):
+    """Runs the program with a mount that only it sees; permissions would not stop root."""
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
+    if run(*private, mount, cwd=cupack.folder, code=None).returncode != 0:
+        pytest.skip("needs a mount namespace")
+    command = [*private, f'{mount}; exec "$@"', "sh", PROGRAM, *arguments]
+    return run(*command, cwd=cupack.folder, env=cupack.env, **options)
+
+
+@needs("unshare")
+def test_a_read_only_cache_still_gives_its_hits(cupack, tmp_path):
+    project(tmp_path / "src")
+    build(cupack)
+    read_only = "mount --bind -o ro cache cache"
+    said = after_mounting(cupack, read_only, *COMMAND, "--targets", "80,90").stderr
+    assert "1 built, 1 cached" in said and said.count("warning") == 1 and "Read-only" in said
+
+
+@needs("unshare")
+@pytest.mark.parametrize("size", ["16k", "1500k"])
+def test_a_scratch_disk_that_really_fills(cupack, tmp_path, size):
+    project(tmp_path / "src", body='[[module]]\nsources = ["k.cu"]\noptional = true')
+    build(cupack)
+    before = snapshot(tmp_path / "out")
+    cupack.env["TMPDIR"] = tmp_path / "small"
+    (tmp_path / "small").mkdir()
+    write(tmp_path / "src", {"k.cu": "#include <cuda_fp16.h>\n#include <string>\n" + KERNEL})
+    said = after_mounting(cupack, f"mount -t tmpfs -o size={size} none small", *COMMAND, code=1)
+    assert "free some space" in said.stderr and snapshot(tmp_path / "out") == before
+    assert build(cupack).built == [("k", "sm_80")]
 
 
 def test_a_full_disk_is_no_compile_error_of_an_optional_module(warm_cupack, tmp_path):
