@@ -21,7 +21,9 @@ std::vector<base::Path> outputs_of(const Arguments& arguments) {
   std::vector<base::Path> outputs;
   for (const auto* name : {"--output", "--flat", "--stamp", "--depfile", "--receipt", "--trace"}) {
     if (const auto path = arguments.value(name)) {
-      outputs.push_back(std::filesystem::weakly_canonical(base::absolute_path(*path)));
+      std::error_code in_no_folder; // As a pipe is.
+      outputs.push_back(
+          std::filesystem::weakly_canonical(base::absolute_path(*path), in_no_folder));
     }
   }
   return outputs;

@@ -40,6 +40,13 @@ def test_a_failed_build_keeps_the_tree_and_writes_a_receipt(warm_cupack, tmp_pat
     assert str(source / "k.cu") in receipt["inputs"]["files"]
 
 
+def test_a_receipt_may_go_to_a_pipe(warm_cupack, tmp_path):
+    project(tmp_path / "src")
+    assert json.loads(warm_cupack("build", "src", "-o", "out", "--receipt", "/dev/stdout").stdout)[
+        "ok"
+    ]
+
+
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
