@@ -1,5 +1,6 @@
 #include "archive/secret_key.hpp"
 
+#include "base/base64.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -178,7 +179,7 @@ void SecretKey::save(const Path& secret_file, const Path& public_file) const {
   const Path folder = base::absolute_path(secret_file).parent_path();
   const base::TempFolder work(folder, ".cupack-tmp-");
   const Wiped text{fmt::format("untrusted comment: minisign secret key {}\n{}\n", public_.id.text(),
-                               package::to_base64(payload.bytes))};
+                               base::to_base64(payload.bytes))};
   base::write_file(work.path() / "key", text.bytes, {.mode = 0600, .durable = true});
   base::write_file(work.path() / "pub",
                    fmt::format("untrusted comment: minisign public key {}\n{}\n", public_.id.text(),

@@ -1,6 +1,7 @@
 layers += {
   'base': {
     'sources': files(
+      'base64.cpp',
       'environment.cpp',
       'error.cpp',
       'file_lock.cpp',

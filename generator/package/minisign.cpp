@@ -1,5 +1,6 @@
 #include "package/minisign.hpp"
 
+#include "base/base64.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -56,24 +57,6 @@ bool ed25519_holds(const PublicKey& signer, std::string_view signature, std::str
 
 } // namespace
 
-std::string to_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  text.resize(EVP_EncodeBlock(writable(text), raw(bytes), static_cast<int>(bytes.size())));
-  return text;
-}
-
-std::optional<std::string> from_base64(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  const int size = EVP_DecodeBlock(writable(bytes), raw(text), static_cast<int>(text.size()));
-  const int padding = text.ends_with("==") ? 2 : static_cast<int>(text.ends_with('='));
-  if (size < padding) {
-    return std::nullopt;
-  }
-  bytes.resize(size - padding);
-  // OpenSSL passes over stray characters and bits, which would hide damage.
-  return to_base64(bytes) == text ? std::optional(bytes) : std::nullopt;
-}
-
 std::optional<std::string> key_file_payload(std::string_view text) {
   const std::string decoded = base::replace_all(base::decode_text(text), "\xC2\xA0", " ");
   std::string digits;
@@ -85,7 +68,7 @@ std::optional<std::string> key_file_payload(std::string_view text) {
   }
   // A web form may have joined the key to its comment.
   const auto words = base::split(decoded, " \t\r\n");
-  return from_base64(digits.empty() && !words.empty() ? words.back() : digits);
+  return base::from_base64(digits.empty() && !words.empty() ? words.back() : digits);
 }
 
 std::string KeyId::text() const {
@@ -118,7 +101,7 @@ PublicKey PublicKey::read(const base::Path& file) {
 }
 
 std::string PublicKey::text() const {
-  return to_base64("Ed" + as_string(id.bytes) + as_string(bytes));
+  return base::to_base64("Ed" + as_string(id.bytes) + as_string(bytes));
 }
 
 Prehash::Prehash() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
@@ -141,8 +124,8 @@ Signature Signature::parse(std::string_view text) {
   const auto lines = base::split(decoded, "\r\n");
   if (lines.size() == 4 && lines[0].starts_with(untrusted_label) &&
       lines[2].starts_with(trusted_label)) {
-    const std::string first = from_base64(base::trim(lines[1])).value_or("");
-    const std::string second = from_base64(base::trim(lines[3])).value_or("");
+    const std::string first = base::from_base64(base::trim(lines[1])).value_or("");
+    const std::string second = base::from_base64(base::trim(lines[3])).value_or("");
     if (first.size() == 10 + ed25519_bytes && second.size() == ed25519_bytes &&
         (first.starts_with("ED") || first.starts_with("Ed"))) {
       Signature signature{.prehashed = first[1] == 'D',
@@ -159,8 +142,8 @@ Signature Signature::parse(std::string_view text) {
 
 std::string Signature::text() const {
   return fmt::format("{} signature from cupack secret key\n{}\n{}{}\n{}\n", untrusted_label,
-                     to_base64((prehashed ? "ED" : "Ed") + as_string(key.bytes) + of_file),
-                     trusted_label, trusted_comment, to_base64(of_comment));
+                     base::to_base64((prehashed ? "ED" : "Ed") + as_string(key.bytes) + of_file),
+                     trusted_label, trusted_comment, base::to_base64(of_comment));
 }
 
 bool Signature::holds(const PublicKey& signer, std::string_view contents) const {

@@ -54,9 +54,6 @@ struct Signature {
   bool holds(const PublicKey& signer, std::string_view contents) const;
 };
 
-std::string to_base64(std::string_view bytes);
-std::optional<std::string> from_base64(std::string_view text);
-
 /// The decoded line of a key file, however an editor saved it; nothing if there is not just one.
 std::optional<std::string> key_file_payload(std::string_view text);
 constexpr std::size_t public_key_bytes = 42;

@@ -1,5 +1,6 @@
 #include "remote/credentials.hpp"
 
+#include "base/base64.hpp"
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -7,7 +8,6 @@
 #include "base/process.hpp"
 #include "package/layout.hpp"
 #include "package/limits.hpp"
-#include "package/minisign.hpp"
 #include "package/schema.hpp"
 
 namespace cupack::remote {
@@ -37,7 +37,7 @@ bool names(std::string_view key, const Origin& origin) {
 }
 
 std::string basic(std::string_view user_and_password) {
-  return "Basic " + package::to_base64(user_and_password);
+  return "Basic " + base::to_base64(user_and_password);
 }
 
 std::string from_variable(const Origin& origin) {
@@ -136,7 +136,7 @@ std::string authorization_for(const std::string& url, Helpers helpers) {
 }
 
 std::optional<std::string> identity_token_in(std::string_view authorization) {
-  const auto pair = package::from_base64(authorization.substr(authorization.find(' ') + 1));
+  const auto pair = base::from_base64(authorization.substr(authorization.find(' ') + 1));
   return pair && pair->starts_with(identity_user)
              ? std::optional(pair->substr(identity_user.size()))
              : std::nullopt;

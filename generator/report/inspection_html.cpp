@@ -1,7 +1,7 @@
 // Names from the package reach the page in two ways only: through escape(), or as JSON that the
 // script puts into text nodes. The page's policy allows that one script and no request.
+#include "base/base64.hpp"
 #include "base/format.hpp"
-#include "package/minisign.hpp"
 #include "report/contents.hpp"
 #include "report/coverage.hpp"
 #include "report/inspection.hpp"
@@ -230,7 +230,7 @@ std::string to_html(const Inspection& inspection) {
 </body>
 </html>
 )",
-                     package::to_base64(base::Sha256::of(page_script).view()),
+                     base::to_base64(base::Sha256::of(page_script).view()),
                      escape(inspection.title()), page_style, introduction,
                      findings_section(inspection.findings), sizes_section(manifest),
                      coverage_section(manifest), kernels_section(manifest), page_script);

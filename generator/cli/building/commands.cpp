@@ -1,6 +1,7 @@
 #include "cli/building/commands.hpp"
 
 #include "base/environment.hpp"
+#include "cache/store.hpp"
 
 namespace cupack::cli {
 
@@ -26,6 +27,11 @@ Option cache_dir_option() {
 std::optional<base::Path> cache_folder(const Arguments& arguments) {
   const auto given = arguments.value("--cache-dir");
   return given ? base::absolute_path(*given) : base::user_cache_folder();
+}
+
+base::Memo machine_memo(const Arguments& arguments) {
+  const auto cache = cache_folder(arguments);
+  return base::Memo(cache ? *cache / cache::memo_folder : base::Path());
 }
 
 } // namespace cupack::cli

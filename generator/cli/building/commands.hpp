@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/memo.hpp"
 #include "cli/command.hpp"
 
 namespace cupack::cli {
@@ -17,5 +18,7 @@ Option cache_dir_option();
 
 /// By --cache-dir, or the user's own. Nothing for a user with no home.
 std::optional<base::Path> cache_folder(const Arguments& arguments);
+/// The notes on this machine that are kept in that folder.
+base::Memo machine_memo(const Arguments& arguments);
 
 } // namespace cupack::cli

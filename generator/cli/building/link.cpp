@@ -1,5 +1,4 @@
 #include "base/format.hpp"
-#include "cache/store.hpp"
 #include "cli/building/commands.hpp"
 #include "cli/console.hpp"
 #include "compile/offline_link.hpp"
@@ -19,9 +18,8 @@ int run(const Arguments& arguments, Console& console) {
   if (!nvcc) {
     throw toolchain::no_nvcc();
   }
-  const auto cache = cache_folder(arguments);
-  const base::Memo memo(cache ? *cache / cache::memo_folder : base::Path());
-  const auto toolchain = toolchain::identify(*nvcc, arguments.value("--ccbin"), memo);
+  const auto toolchain =
+      toolchain::identify(*nvcc, arguments.value("--ccbin"), machine_memo(arguments));
   const auto& inputs = arguments.values("INPUT");
   const auto linked =
       compile::link_offline({inputs.begin(), inputs.end()}, *targets.begin(), toolchain);

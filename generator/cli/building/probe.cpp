@@ -1,5 +1,4 @@
 #include "base/format.hpp"
-#include "cache/store.hpp"
 #include "cli/building/commands.hpp"
 #include "cli/console.hpp"
 #include "compile/build.hpp"
@@ -126,14 +125,12 @@ std::optional<base::Error> compile_a_kernel(const Arguments& arguments,
 }
 
 int run(const Arguments& arguments, Console& console) {
-  const auto cache = cache_folder(arguments);
   std::optional<Toolchain> toolchain;
   std::optional<base::Error> error;
   auto survey = toolchain::survey_gpus();
   if (const auto nvcc = toolchain::find_nvcc(arguments.value("--nvcc"))) {
     try {
-      const base::Memo memo(cache ? *cache / cache::memo_folder : base::Path());
-      toolchain = toolchain::identify(*nvcc, arguments.value("--ccbin"), memo);
+      toolchain = toolchain::identify(*nvcc, arguments.value("--ccbin"), machine_memo(arguments));
     } catch (const base::Error& cause) {
       error = cause; // The GPUs are still worth telling.
     }

@@ -1,5 +1,6 @@
 #include "cli/shipping/trust_options.hpp"
 
+#include "base/base64.hpp"
 #include "base/error.hpp"
 
 namespace cupack::cli {
@@ -8,7 +9,7 @@ namespace {
 package::PublicKey read_key(const std::string& value) {
   constexpr std::size_t key_length = package::public_key_bytes / 3 * 4;
   const bool is_literal =
-      value.size() == key_length && value.starts_with("RW") && package::from_base64(value);
+      value.size() == key_length && value.starts_with("RW") && base::from_base64(value);
   return is_literal ? package::PublicKey::parse(value) : package::PublicKey::read(value);
 }
 

@@ -1,4 +1,5 @@
 // Text, JSON and hashes: the parts of base that need no operating system.
+#include "base/base64.hpp"
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "support/errors.hpp"
@@ -23,6 +24,17 @@ TEST(Text, NumbersAreDigitsAndNothingElse) {
   EXPECT_EQ(from_hex("00fF"), "\0\xff"sv);
   for (const char* text : {"0", "0g", "-1", " 1"}) {
     EXPECT_FALSE(from_hex(text)) << text;
+  }
+}
+
+TEST(Text, Base64HasOneSpellingForEachValue) {
+  for (const auto& [bytes, text] :
+       {std::pair{"", ""}, {"f", "Zg=="}, {"fo", "Zm8="}, {"foo", "Zm9v"}}) {
+    EXPECT_EQ(to_base64(bytes), text);
+    EXPECT_EQ(from_base64(text), bytes);
+  }
+  for (const char* text : {"=", "==", "Zg", "Zh==", " Zg==", "Zg==\n", "Zg==Zg==", "Z-9v"}) {
+    EXPECT_FALSE(from_base64(text)) << text;
   }
 }
 
