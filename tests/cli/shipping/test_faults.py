@@ -10,7 +10,7 @@ import pytest
 from support import servers
 from support.faults import KILLED, calls, fault, points
 from support.harness import needs, snapshot
-from support.packages import Package, archive_of, flip, listing, release
+from support.packages import Package, archive_of, flip, listing, release, zstd
 
 pytestmark = needs("cc")
 
@@ -189,13 +189,22 @@ def test_a_cut_or_flipped_archive_installs_nothing_wrong(cupack, key, install, p
     archive = archive_of(release(cupack, Package(), key))
     whole = archive.read_bytes()
     size = len(whole)
-    # Byte 5 states the window's size, and a slightly larger window changes nothing.
-    for at in {0, 4, 6, size - 5, size - 1, *random.Random(1).sample(range(6, size), 40)}:
+    install(archive)
+    right = snapshot(prefix)
+    shutil.rmtree(prefix)
+    for at in {0, 4, 5, 6, size - 5, size - 1, *random.Random(1).sample(range(size), 40)}:
         archive.write_bytes(whole[:at])
         install(archive, code=3)
         archive.write_bytes(whole)
         flip(archive, at)
-        install(archive, code=3)
+        code = install(archive, code=None).returncode
+        if code == 0:
+            # A few bits of a zstd frame, such as the window's size, do not change what it holds.
+            assert zstd(archive.read_bytes(), "-d") == zstd(whole, "-d")
+            assert snapshot(prefix) == right
+            shutil.rmtree(prefix)
+        else:
+            assert code == 3 and not prefix.exists()
     archive.write_bytes(whole + b"tail")
     install(archive, code=3)
     assert not prefix.exists()
