@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <initializer_list>
+#include <span>
 #include <utility>
 
 namespace cupack::base {
@@ -43,9 +44,12 @@ public:
   static Json array();
   static Json object(std::initializer_list<Field> fields = {});
 
-  /// Refuses duplicate keys and nesting deeper than 64. Members named `skip` are left out, which
+  /// Keys that lead down from the top. "*" stands for every member or item.
+  using Route = std::span<const std::string_view>;
+
+  /// Refuses duplicate keys and nesting deeper than 64. What `skip` leads to reads as null, which
   /// saves building a large part that the caller has no use for.
-  static Json parse(std::string_view text, std::string_view skip = {});
+  static Json parse(std::string_view text, Route skip = {});
   /// Indented, with a closing newline.
   std::string dump() const;
 

@@ -9,7 +9,7 @@ namespace cupack::base {
 
 class JsonReader {
 public:
-  static Json convert(simdjson::dom::element element, std::string_view skip) {
+  static Json convert(simdjson::dom::element element, Json::Route skip) {
     using simdjson::dom::element_type;
     switch (element.type()) {
     case element_type::ARRAY:
@@ -31,22 +31,29 @@ public:
   }
 
 private:
-  static Json convert_array(simdjson::dom::array array, std::string_view skip) {
+  /// `key` is empty for an array's item.
+  static Json convert_child(simdjson::dom::element child, std::string_view key, Json::Route skip) {
+    if (skip.empty() || (skip.front() != "*" && skip.front() != key)) {
+      return convert(child, {});
+    }
+    return skip.size() == 1 ? Json() : convert(child, skip.subspan(1));
+  }
+
+  static Json convert_array(simdjson::dom::array array, Json::Route skip) {
     Json out = Json::array();
     out.items_.reserve(array.size());
     for (const auto item : array) {
-      out.items_.push_back(convert(item, skip));
+      out.items_.push_back(convert_child(item, {}, skip));
     }
     return out;
   }
 
-  static Json convert_object(simdjson::dom::object object, std::string_view skip) {
+  static Json convert_object(simdjson::dom::object object, Json::Route skip) {
     Json out = Json::object();
     auto& members = out.members_;
     members.reserve(object.size());
     for (const auto field : object) {
-      const bool skipped = !skip.empty() && field.key == skip;
-      members.push_back({std::string(field.key), skipped ? Json() : convert(field.value, skip)});
+      members.push_back({std::string(field.key), convert_child(field.value, field.key, skip)});
     }
     const auto by_key = [](const auto& a, const auto& b) { return a.key < b.key; };
     if (!std::is_sorted(members.begin(), members.end(), by_key)) {
@@ -63,7 +70,7 @@ private:
   }
 };
 
-Json Json::parse(std::string_view text, std::string_view skip) {
+Json Json::parse(std::string_view text, Json::Route skip) {
   constexpr std::size_t max_depth = 64;
   simdjson::dom::parser parser;
   simdjson::dom::element root;

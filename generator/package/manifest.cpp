@@ -290,8 +290,9 @@ std::string write_manifest(const Manifest& manifest) {
 }
 
 Manifest read_manifest(std::string_view text, Detail detail) {
+  constexpr std::array<std::string_view, 5> kernels{"modules", "*", "images", "*", "kernels"};
   try {
-    return from_json(Json::parse(text, detail == Detail::whole ? "" : "kernels"));
+    return from_json(detail == Detail::whole ? Json::parse(text) : Json::parse(text, kernels));
   } catch (const base::Error& error) {
     throw error.within("cannot use the manifest").as(base::ErrorKind::untrusted);
   }

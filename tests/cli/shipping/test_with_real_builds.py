@@ -1,7 +1,10 @@
 """From CUDA sources to an installed package, with the real compiler."""
 
+import json
+
 import pytest
 from support.harness import needs, run, snapshot, write
+from support.loading import INCLUDE
 from support.packages import unsigned_files, write_uses
 
 pytestmark = needs("nvcc")
@@ -107,3 +110,27 @@ def test_host_libraries_install_but_do_not_merge(cupack, build, key, install, pr
     cupack("pack", trees[0], "-o", "dist", "--key", key.secret)
     install("dist/demo-1.0.0.tar.zst")
     assert unsigned_files(prefix) == snapshot(trees[0])
+
+
+def test_names_may_be_the_words_that_cupack_uses_itself(warm_cupack, key, install, tmp_path):
+    words = ["kernels", "images", "modules", "files", "schema", "common", "dev", "host", "sm_80"]
+    words += ["manifest", "config", "package", "cupack", "std", "new", "null"]
+    recipe = '[package]\nname = "kernels"\nversion = "1"\nmetadata = { kernels = [1] }\n'
+    recipe += "[features]\n" + "".join(f"{word} = true\n" for word in words)
+    recipe += "".join(f'[[module]]\nname = "{word}"\nsources = ["k.cu"]\n' for word in words)
+    source = "".join(f'extern "C" __global__ void {w}(int) {{}}\n' for w in ("kernels", "package"))
+    write(tmp_path / "source", {"cupack.toml": recipe, "k.cu": source})
+    warm_cupack("build", "source", "-o", "tree", "--targets", "80")
+    warm_cupack("pack", "tree", "-o", "dist", "--key", key.secret, "--split", "--sbom")
+    (installed,) = json.loads(install("dist/kernels-1.index.json", "--json").stdout)["packages"]
+    assert sorted(installed["modules"]) == sorted(words)
+    report = warm_cupack.json("inspect", "prefix")
+    assert report["metadata"] == {"kernels": [1]} and sorted(report["features"]) == sorted(words)
+
+    warm_cupack("embed", "prefix", "-o", "embedded")
+    headers = ["kernels/config.h", "kernels/kernels.hpp", "kernels_embed.h"]
+    write(tmp_path, {"use.cpp": "".join(f"#include <{header}>\n" for header in headers)})
+    folders = [f"-I{folder}" for folder in (INCLUDE, "prefix/include", "embedded")]
+    run("c++", "-std=c++17", "-fsyntax-only", *folders, "use.cpp", cwd=tmp_path)
+    warm_cupack("uninstall", "kernels", "--prefix", "prefix")
+    assert snapshot(tmp_path / "prefix") == {}

@@ -14,9 +14,19 @@ void manifest(std::string_view input) {
   }
   require_stable(read, package::write_manifest,
                  [](std::string_view text) { return package::read_manifest(text); });
-  const auto head = package::authenticate(
-      std::string(input), std::nullopt, package::Trust::anyone(), package::Detail::without_kernels);
-  require(head.manifest.files == read.files, "leaving out the kernels leaves the files alone");
+  auto brief = read;
+  for (auto& module : brief.modules) {
+    for (auto& image : module.second.images) {
+      image.kernels.clear();
+    }
+  }
+  try {
+    require(package::read_manifest(input, package::Detail::without_kernels) == brief,
+            "leaving out the kernels changes nothing else");
+  } catch (const base::Error&) {
+    require(false, "what reads whole also reads without its kernels");
+  }
+  package::authenticate(std::string(input), std::nullopt, package::Trust::anyone());
 }
 
 void inputs_lock(std::string_view input) {

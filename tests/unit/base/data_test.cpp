@@ -82,10 +82,10 @@ TEST(Json, RefusesWhatReadersWouldDisagreeOn) {
   EXPECT_TRUE(refused(R"({"n": 18446744073709551615})", "whole number"));
 }
 
-TEST(Json, SkipsAKeyAtAnyDepth) {
-  const auto value = Json::parse(R"({"a": {"big": [1], "small": 2}})", "big");
-  EXPECT_EQ(value.at("a").find("big"), nullptr);
-  EXPECT_EQ(value.at("a").at("small").integer(), 2);
+TEST(Json, SkipsOnlyWhatARouteLeadsTo) {
+  constexpr std::array route{"a"sv, "*"sv, "big"sv};
+  EXPECT_EQ(Json::parse(R"({"a": [{"big": [1], "b": {"big": 2}}], "big": [{"big": 3}]})", route),
+            Json::parse(R"({"a": [{"big": null, "b": {"big": 2}}], "big": [{"big": 3}]})"));
 }
 
 TEST(Hash, MatchesTheStandardAndKeepsFieldsApart) {
