@@ -53,10 +53,14 @@ bool is_valid_version(std::string_view version) { return is_word(version, "_-.+~
 
 bool is_valid_path(std::string_view path) {
   const auto allowed = [](char c) { return c >= ' ' && c <= '~' && c != '\\'; };
-  const std::string framed = fmt::format("/{}/", path);
-  return path.size() <= 1024 && std::all_of(path.begin(), path.end(), allowed) &&
-         !base::contains(framed, "//") && !base::contains(framed, "/./") &&
-         !base::contains(framed, "/../");
+  for (std::size_t at = 0; at <= path.size();) {
+    const auto name = path.substr(at, path.find('/', at) - at);
+    if (name.empty() || name == "." || name == "..") {
+      return false;
+    }
+    at += name.size() + 1;
+  }
+  return path.size() <= 1024 && std::all_of(path.begin(), path.end(), allowed);
 }
 
 } // namespace cupack::package

@@ -1,6 +1,5 @@
 #include "target/target.hpp"
 
-#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace cupack::target {
@@ -22,7 +21,7 @@ std::optional<Target> Target::from_name(std::string_view name) {
 }
 
 std::string Target::name() const {
-  std::string text = fmt::format("{}_{}", is_ptx() ? "compute" : "sm", capability.number());
+  std::string text = (is_ptx() ? "compute_" : "sm_") + std::to_string(capability.number());
   if (scope != Scope::plain) {
     text += scope == Scope::exact ? 'a' : 'f';
   }

@@ -3,23 +3,23 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 
-#include <algorithm>
-
 namespace cupack::target {
 namespace {
 
 /// The numbers of "12.4.131"; none if the text is anything else.
 std::vector<int> dotted_numbers(std::string_view text) {
   std::vector<int> numbers;
-  for (const auto piece : base::split(text, ".")) {
+  numbers.reserve(3);
+  for (std::size_t at = 0; at <= text.size();) {
+    const auto piece = text.substr(at, text.find('.', at) - at);
     const auto number = base::parse_unsigned(piece);
     if (!number || *number > 999) {
       return {};
     }
     numbers.push_back(static_cast<int>(*number));
+    at += piece.size() + 1;
   }
-  const auto dots = static_cast<std::size_t>(std::count(text.begin(), text.end(), '.'));
-  return numbers.size() == dots + 1 ? numbers : std::vector<int>();
+  return numbers;
 }
 
 } // namespace
