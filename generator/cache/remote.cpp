@@ -57,13 +57,13 @@ private:
 
 class Http : public Transport {
 public:
-  explicit Http(const std::string& url)
-      : url_(url.ends_with('/') ? url : url + '/'),
+  explicit Http(std::string url)
+      : url_(std::move(url)),
         // Impatient: compiling is always an alternative.
         client_(remote::HttpOptions{std::chrono::seconds(5), 0}.overridden_by_environment()) {}
 
   std::optional<std::string> get(const std::string& path) override {
-    auto response = client_.send({.url = url_ + path,
+    auto response = client_.send({.url = remote::below(url_, path),
                                   .authorization = authorization(),
                                   .limit = limit_for(path),
                                   .progress = insist_on_speed()});
@@ -78,7 +78,7 @@ public:
 
   void put(const std::string& path, std::string_view bytes) override {
     const auto response = client_.send({.method = remote::Method::put,
-                                        .url = url_ + path,
+                                        .url = remote::below(url_, path),
                                         .authorization = authorization(),
                                         .body = bytes,
                                         .progress = insist_on_speed()});
@@ -117,12 +117,10 @@ std::string describe(const base::Error& error) {
 
 Remote::Remote(const std::string& address, bool writable, base::Reporter& reporter)
     : reporter_(reporter), writable_(writable) {
-  const auto lowered = base::lower(address);
-  if (lowered.starts_with("http://") || lowered.starts_with("https://")) {
+  if (const auto scheme = remote::scheme_of(address); scheme == "http" || scheme == "https") {
     transport_ = std::make_unique<Http>(address);
-  } else if (lowered.starts_with("file://") || !base::contains(address, "://")) {
-    const auto folder = address.substr(lowered.starts_with("file://") ? 7 : 0);
-    transport_ = std::make_unique<Folder>(base::absolute_path(folder), writable);
+  } else if (const auto folder = remote::folder_named_by(address)) {
+    transport_ = std::make_unique<Folder>(base::absolute_path(*folder), writable);
   } else {
     throw base::usage_error(
         fmt::format("{} cannot be a remote cache", base::quote(remote::without_secrets(address))),

@@ -8,35 +8,17 @@
 #include "remote/web_store.hpp"
 
 namespace cupack::remote {
-namespace {
-
-std::string unescape(std::string_view text) {
-  std::string out;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = text[i] == '%' ? base::from_hex(text.substr(i + 1, 2)) : std::nullopt;
-    out += byte.value_or(std::string(1, text[i]));
-    i += byte ? 2 : 0;
-  }
-  return out;
-}
-
-} // namespace
-
 std::unique_ptr<Store> Store::open(const std::string& location, const base::Path& base_folder,
                                    Access access) {
+  if (const auto folder = folder_named_by(location)) {
+    return open_folder_store(base_folder / *folder);
+  }
   const auto scheme = scheme_of(location);
-  if (!scheme) {
-    return open_folder_store(base_folder / location);
-  }
-  const std::string rest = location.substr(scheme->size() + 3);
-  if (scheme == "file" && rest.starts_with('/')) {
-    return open_folder_store(unescape(rest));
-  }
   if (scheme == "http" || scheme == "https") {
     return open_web_store(location);
   }
   if (scheme == "oci" || scheme == "oci+http" || scheme == "oci+https") {
-    return open_oci_store(*scheme, rest, access);
+    return open_oci_store(*scheme, location.substr(scheme->size() + 3), access);
   }
   throw base::usage_error(
       fmt::format("cannot use {} as a place for packages", base::quote(without_secrets(location))),

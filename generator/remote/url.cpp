@@ -40,6 +40,16 @@ private:
   std::unique_ptr<CURLU, void (*)(CURLU*)> handle_;
 };
 
+std::string unescape(std::string_view text) {
+  std::string out;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = text[i] == '%' ? base::from_hex(text.substr(i + 1, 2)) : std::nullopt;
+    out += byte.value_or(std::string(1, text[i]));
+    i += byte ? 2 : 0;
+  }
+  return out;
+}
+
 } // namespace
 
 std::optional<std::string> scheme_of(std::string_view location) {
@@ -71,6 +81,21 @@ std::string escape(std::string_view text) {
     out += plain ? std::string(1, c) : '%' + base::upper(base::to_hex({&c, 1}));
   }
   return out;
+}
+
+std::string below(std::string_view folder_url, std::string_view path) {
+  const auto folder = folder_url.substr(0, folder_url.find('?'));
+  return fmt::format("{}/{}{}", folder.substr(0, folder.find_last_not_of('/') + 1), path,
+                     folder_url.substr(folder.size()));
+}
+
+std::optional<std::string> folder_named_by(std::string_view location) {
+  const auto scheme = scheme_of(location);
+  if (!scheme) {
+    return std::string(location);
+  }
+  const auto rest = location.substr(scheme->size() + 3);
+  return scheme == "file" && rest.starts_with('/') ? std::optional(unescape(rest)) : std::nullopt;
 }
 
 Origin Origin::of(const std::string& url) {

@@ -17,10 +17,8 @@ bool is_absent(const Response& response) {
 class WebStore : public Store {
 public:
   explicit WebStore(const std::string& url)
-      : folder_(url.substr(0, url.find('?'))), query_(url.substr(folder_.size())),
-        authorization_(authorization_for(url)), client_(HttpOptions().overridden_by_environment()) {
-    folder_.erase(folder_.find_last_not_of('/') + 1);
-  }
+      : url_(url), authorization_(authorization_for(url)),
+        client_(HttpOptions().overridden_by_environment()) {}
 
   std::string describe(const Release& release) const override {
     return without_secrets(url_of(release.index_name));
@@ -73,9 +71,7 @@ public:
   }
 
 private:
-  std::string url_of(const std::string& name) const {
-    return fmt::format("{}/{}{}", folder_, escape(name), query_);
-  }
+  std::string url_of(const std::string& name) const { return below(url_, escape(name)); }
 
   Response send(const std::string& name, Request request) {
     request.url = url_of(name);
@@ -89,8 +85,7 @@ private:
     return base::Sha256::of_file(scratch.path() / "theirs") == blob.sha256;
   }
 
-  std::string folder_;
-  std::string query_; ///< Such as a shared access signature; it goes with every request.
+  std::string url_;
   std::string authorization_;
   HttpClient client_;
 };

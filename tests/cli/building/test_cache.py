@@ -81,12 +81,17 @@ def test_the_default_cache_is_the_users(cupack, tmp_path):
     assert cupack.json("cache", "stats", env=env)["folder"] == str(tmp_path / ".cache/cupack")
 
 
-@pytest.fixture(params=["nginx", "folder"])
+@pytest.fixture(params=["nginx", "nginx with a signed URL", "folder", "file URL"])
 def remote(request, tmp_path):
     """Its address, the folder behind it, and the variables to reach it."""
-    if request.param == "folder":
-        (tmp_path / "team").mkdir()
-        yield tmp_path / "team", tmp_path / "team", {}
+    if request.param in ("folder", "file URL"):
+        folder = tmp_path / "our team"
+        folder.mkdir()
+        yield folder if request.param == "folder" else folder.as_uri(), folder, {}
+    elif request.param == "nginx with a signed URL":
+        guard = 'if ($args != "sig=secret") { return 403; }'
+        with nginx(tmp_path / "server", auth=False, extra=guard) as server:
+            yield f"{server.url}/team/?sig=secret", server.root / "team", ISOLATED
     else:
         with nginx(tmp_path / "server") as server:
             yield f"{server.url}/team", server.root / "team", server.env
