@@ -28,6 +28,12 @@ public:
     if (observation_.search) {
       walk_searches(*observation_.search);
     }
+    for (const auto& path : observation_.assembled) {
+      // The assembler also lists the source's bare name, as if it had read that.
+      if (auto& file = index_.at(absolute(path)); file.stamp().is_file()) {
+        note_read(file);
+      }
+    }
     return std::move(result_);
   }
 

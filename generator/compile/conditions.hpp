@@ -27,7 +27,8 @@ struct Conditions {
 
 /// What a compiler told of its run.
 struct Observation {
-  base::Strings read{}; ///< Absolute, or relative to the root.
+  base::Strings read{};      ///< Absolute, or relative to the root.
+  base::Strings assembled{}; ///< Likewise, but by .incbin or .include, and so not scanned.
   /// Empty for the linker, whose inputs are not scanned.
   std::optional<SearchPath> search{};
   base::Strings arguments{};

@@ -16,10 +16,7 @@ Task task_for(const Project& project, const Item& item, const std::string& sourc
 }
 
 base::Strings settings_of(const Engine& engine, const Task& task) {
-  base::Strings settings;
-  for (const auto& word : task.flags->summary()) {
-    settings.push_back(word.starts_with("-D") ? word : engine.paths.hide(word));
-  }
+  auto settings = engine.paths.hide_in_flags(task.flags->summary());
   for (const auto& gencode : task.gencodes) {
     settings.push_back(gencode.code.name());
   }

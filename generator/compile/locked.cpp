@@ -16,9 +16,7 @@ package::InputsLock planned_lock(const Project& project, const Options& options)
     auto& entry = lock.modules[module.name];
     entry.kind = module.prebuilt ? "prebuilt" : package::kind_name(*module.kind);
     entry.sources = module.sources;
-    for (const auto& word : item.flags.summary()) {
-      entry.flags.push_back(word.starts_with("-D") ? word : paths.hide(word));
-    }
+    entry.flags = paths.hide_in_flags(item.flags.summary());
     if (module.rdc) {
       entry.flags.emplace_back("-rdc=true");
     }

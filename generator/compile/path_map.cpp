@@ -16,6 +16,13 @@ bool is_within(std::string_view path, std::string_view folder) {
 
 bool continues_a_path(char c) { return base::is_alnum(c) || base::contains("._-+", {&c, 1}); }
 
+/// Whether `word` is that option, or hands it on as -Wl and -Xcompiler do.
+bool holds_option(std::string_view word, std::string_view option) {
+  const auto pieces = base::split(word, "=, ");
+  return std::any_of(pieces.begin(), pieces.end(),
+                     [&](std::string_view piece) { return piece.starts_with(option); });
+}
+
 } // namespace
 
 PathMap::PathMap(const base::Path& root, const std::map<std::string, base::Path>& externals,
@@ -117,6 +124,21 @@ std::string PathMap::hide(std::string_view text) const {
     }
   }
   return out.append(text.substr(copied));
+}
+
+base::Strings PathMap::hide_in_flags(const base::Strings& words) const {
+  base::Strings out;
+  bool is_a_value = false;
+  for (const auto& word : words) {
+    const bool reaches_result =
+        is_a_value ||
+        (base::contains(word, "/") && (holds_option(word, "-D") || holds_option(word, "-rpath") ||
+                                       holds_option(word, "--rpath")));
+    out.push_back(reaches_result ? word : hide(word));
+    is_a_value = word.ends_with("-D") || word.ends_with("-rpath") ||
+                 (is_a_value && word.ends_with("-Xlinker"));
+  }
+  return out;
 }
 
 std::string PathMap::reveal(std::string_view text) const {

@@ -30,6 +30,9 @@ public:
 
   /// For arguments and messages: replaces known folders wherever they appear.
   std::string hide(std::string_view text) const;
+  /// The same, but for defines and run paths: those are text that reaches the result as it is.
+  base::Strings hide_in_flags(const base::Strings& words) const;
+  /// The reverse of hide().
   std::string reveal(std::string_view text) const;
 
   /// Makes the host compiler write names, not paths, into __FILE__ and debug information.

@@ -264,6 +264,9 @@ Plan Planner::plan(const Task& task) {
     plan.keeps_lines = true;
     plan.salt.push_back(paths_.root());
   }
+  if (task.flags->processor) {
+    plan.salt.push_back(fmt::format("<processor:{}>", *task.flags->processor));
+  }
   if (is_host_output(task)) {
     const auto& digest = index_.at(toolchain::find_utility("as", toolchain_).string()).digest();
     plan.salt.push_back("as=" + digest.value_or(base::Sha256()).hex());

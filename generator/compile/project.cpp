@@ -3,6 +3,7 @@
 #include "base/environment.hpp"
 #include "base/format.hpp"
 #include "compile/features.hpp"
+#include "toolchain/host.hpp"
 
 #include <algorithm>
 
@@ -188,10 +189,17 @@ void plan_items(Project& project, const Options& options,
                 const std::optional<base::Error>& why_no_toolchain, base::Reporter& reporter) {
   project.features = decide_features(project, options, reporter);
   base::Strings dropped;
+  std::map<base::Strings, std::string> processors;
   for (const auto& module : project.recipe.modules) {
     Item item{.module = &module, .skipped = switched_off(module, project, options)};
     if (!module.prebuilt) {
       item.flags = flags_for(module, project, options);
+    }
+    if (const auto native = item.flags.native_options(); !native.empty() && project.toolchain) {
+      if (!processors.contains(native)) {
+        processors[native] = toolchain::native_processor(native, *project.toolchain);
+      }
+      item.flags.processor = processors[native];
     }
     if (item.is_compiled() && project.toolchain) {
       plan_compiled(item, project, options, reporter);

@@ -53,7 +53,8 @@ public:
       const Owner& owner)
       : engine_(engine), plan_(plan), step_(step), scratch_(scratch), owner_(owner),
         in_root_(step.reads_source || plan.located),
-        depfile_(scratch / ((step.outputs.empty() ? "" : step.outputs[0]) + ".d")) {}
+        depfile_(scratch / ((step.outputs.empty() ? "" : step.outputs[0]) + ".d")),
+        assembler_depfile_(depfile_.native() + ".as") {}
 
   ToolRun run() {
     const auto invocation = make_invocation();
@@ -87,6 +88,11 @@ private:
       if (engine_.toolchain.tools.contains("cc1plus")) {
         extras.emplace_back("-fno-working-directory");
       }
+    }
+    // Inline assembly may read files. Clang's own assembler cannot list them.
+    if (step_.tool != Tool::preprocess && engine_.toolchain.tools.contains("cc1plus")) {
+      base::append(extras, {"-Xassembler", "--MD=" + assembler_depfile_.string(), "-Xassembler",
+                            "-I" + engine_.paths.root()});
     }
     return extras;
   }
@@ -194,7 +200,11 @@ private:
     const auto is_scratch = [&](const std::string& path) {
       return path.starts_with('/') ? path.starts_with(scratch_.native()) : !in_root_;
     };
+    if (const auto listed = base::read_file_if_present(assembler_depfile_)) {
+      observation.assembled = parse_depfile(*listed);
+    }
     std::erase_if(observation.read, is_scratch);
+    std::erase_if(observation.assembled, is_scratch);
     std::erase_if(search.angled, is_scratch);
     if (step_.tool != Tool::link) {
       observation.search = std::move(search);
@@ -209,6 +219,7 @@ private:
   const Owner& owner_;
   bool in_root_;
   base::Path depfile_;
+  base::Path assembler_depfile_;
   FileIndex::Moment start_{};
   ToolRun result_;
 };

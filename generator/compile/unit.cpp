@@ -75,18 +75,12 @@ Unit::Unit(Engine& engine, Plan plan, Owner owner, const base::Strings& settings
 Unit::~Unit() { outer_story_.add(story_); }
 
 Sha256 Unit::recipe_of(const Step& step) const {
-  std::string command;
-  for (const auto* words : {&step.arguments, &step.response_file}) {
-    for (const auto& word : *words) {
-      // The program is known by its digest. A define is text, even where it looks like a path.
-      const bool is_define = command.ends_with(std::string_view("\0-D\0", 4));
-      command += &word == step.arguments.data() ? "" : is_define ? word : engine_.paths.hide(word);
-      command += '\0';
-    }
-  }
+  auto command = engine_.paths.hide_in_flags(step.arguments);
+  command.front().clear(); // The program is known by its digest.
+  base::append(command, engine_.paths.hide_in_flags(step.response_file));
   base::Sha256Hasher hasher;
   hasher.field(key_format).field(engine_.toolchain.facts.identity.view()).field(name_of(step.tool));
-  return hasher.field(command).fields(step.outputs).fields(plan_.salt).finish();
+  return hasher.fields(command).fields(step.outputs).fields(plan_.salt).finish();
 }
 
 bool Unit::may_ignore_layout(const Step& step) const {

@@ -169,6 +169,17 @@ void Flags::add_variable(const std::string& name, const base::Path& root) {
   add(words, root, name);
 }
 
+base::Strings Flags::native_options() const {
+  const auto all = base::join(nvcc, " ") + ' ' + base::join(host, " ");
+  base::Strings options;
+  for (const char* option : {"-march=native", "-mcpu=native", "-mtune=native"}) {
+    if (base::contains(all, option)) {
+      options.emplace_back(option);
+    }
+  }
+  return options;
+}
+
 base::Strings Flags::preprocessor_arguments() const {
   base::Strings arguments;
   for (const auto& flag : list_flags) {
@@ -191,6 +202,9 @@ base::Strings Flags::summary() const {
   }
   for (const auto& flag : host) {
     words.push_back("-Xcompiler=" + flag);
+  }
+  if (processor) {
+    words.push_back(fmt::format("<processor:{}>", *processor));
   }
   return words;
 }

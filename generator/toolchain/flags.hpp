@@ -19,6 +19,8 @@ struct Flags {
   base::Strings host{};               ///< For the host compiler.
   std::optional<std::string> ccbin{}; ///< From -ccbin.
   std::set<base::Path> option_files{};
+  /// If there are native_options(): a name for what they mean on this machine.
+  std::optional<std::string> processor{};
 
   /// Adds words as nvcc would read them, with options files expanded. Relative paths start at
   /// `root`. A flag that would choose the target or the output is a usage Error that names
@@ -27,6 +29,8 @@ struct Flags {
   /// Adds the words of NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS.
   void add_variable(const std::string& name, const base::Path& root);
 
+  /// Those of -march=native and its like that the host compiler is given.
+  base::Strings native_options() const;
   /// Defines and include folders, as GCC takes them.
   base::Strings preprocessor_arguments() const;
   /// Everything but -ccbin, a word for each, for people and for inputs.lock.

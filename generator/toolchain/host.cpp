@@ -35,6 +35,24 @@ bool has_library(const std::string& name, const Toolchain* toolchain) {
   return base::run({.arguments = arguments, .folder = scratch.path()}).ok();
 }
 
+std::string native_processor(const base::Strings& options, const Toolchain& toolchain) {
+  base::Strings arguments{toolchain.host_compiler.path.string(), "-###", "-E", "-xc", "/dev/null"};
+  base::append(arguments, options);
+  // If the compiler refuses an option, the build will say so.
+  const auto said =
+      base::run({.arguments = arguments, .environment = toolchain.step_environment()}).err;
+  base::Sha256Hasher hasher;
+  for (const auto line : base::lines(said)) {
+    // Only the commands are indented. Their paths say nothing of the processor.
+    for (const auto word : base::split(line.starts_with(' ') ? line : "", " ")) {
+      if (!base::contains(word, "/")) {
+        hasher.field(word);
+      }
+    }
+  }
+  return hasher.finish().hex().substr(0, 16);
+}
+
 base::Path find_utility(const std::string& name, const Toolchain& toolchain) {
   // A cross or conda compiler "x86_64-conda-linux-gnu-g++" has "x86_64-conda-linux-gnu-ar" by it.
   const auto& compiler = toolchain.host_compiler.path;

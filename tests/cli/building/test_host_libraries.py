@@ -4,7 +4,7 @@ import shlex
 import shutil
 
 import pytest
-from support.building import INPUTS, build, project
+from support.building import INPUTS, build, project, script
 from support.harness import TOOLKITS, needs, run, snapshot, write
 
 pytestmark = needs("nvcc", "pkg-config")
@@ -170,3 +170,55 @@ def test_link_joins_ptx_cubin_and_fatbin_without_a_gpu(warm_cupack, tmp_path):
     assert "cannot link 'src/a.cu'" in refusal("src/a.cu")
     assert "not one machine-code target" in refusal(caller, target="80,90", code=2)
     assert not (tmp_path / "no").exists()
+
+
+ENGINES = pytest.mark.parametrize("engine", ["--engine=staged", "--engine=nvcc"])
+
+
+@ENGINES
+@pytest.mark.parametrize("source", ["table.c", "table.cu"])
+def test_a_file_that_the_assembler_reads_is_an_input(cupack, tmp_path, source, engine):
+    files = {source: '__asm__(".incbin \\"data/a b.bin\\"");\n', "data/a b.bin": "first contents"}
+    folder = project(tmp_path / "src", files, body=library("static", sources=f'"{source}"'))
+    built = build(cupack, engine)
+    assert b"first contents" in built.image("ops")
+    assert str(folder / "data/a b.bin") in built.receipt["inputs"]["files"]
+    assert "data/a b.bin" in built.stored("inputs.lock")["files"]
+
+    shutil.copytree(folder, tmp_path / "moved")
+    assert build(cupack, engine, source="moved", out="warm").steps == {}
+    write(folder, {"data/a b.bin": "other contents"})
+    edited = build(cupack, engine)
+    assert b"other contents" in edited.image("ops")
+    assert edited.reason("ops") == "'data/a b.bin' changed"
+
+
+@ENGINES
+@pytest.mark.parametrize(
+    "flags", [['-DDATA="{}/data"'], ["-Wl,-rpath,{}/data"], ["-Xlinker", "-rpath", "-Wl,{}/data"]]
+)
+def test_a_path_that_a_host_flag_puts_in_the_library_is_this_checkouts(
+    cupack, tmp_path, flags, engine
+):
+    files = {"a.c": "#ifdef DATA\nconst char* data = DATA;\n#endif\nint a;\n"}
+    for name in ("first", "second"):
+        folder = project(tmp_path / name, files, body=library("shared", sources='"a.c"'))
+        options = [f"--host-flag={flag.format(folder)}" for flag in flags]
+        built = build(cupack, engine, *options, source=name)
+        assert f"{folder}/data".encode() in built.image("ops")
+
+
+@pytest.mark.parametrize("flag", ["--host-flag=-march=native", "--flag=-Xcompiler=-mtune=native"])
+def test_code_for_the_native_processor_is_not_given_to_another(cupack, tmp_path, flag):
+    project(tmp_path / "src", {"a.c": "int a;\n"}, body=library("static", sources='"a.c"'))
+    # What GCC's driver does for "native" is to add the options that describe the processor.
+    write(tmp_path, {"gcc": script("host", 'set -- "$@" "-falign-functions=$PROCESSOR"')})
+
+    def on(processor, *options):
+        return build(cupack, "--ccbin", tmp_path / "gcc", *options, env={"PROCESSOR": processor})
+
+    assert on("512", flag).built
+    other = on("1024", flag)
+    assert other.built and "processor" in other.reason("ops")
+    assert on("512", flag).steps == {}
+    assert on("512").built and on("1024").steps == {}
