@@ -25,6 +25,13 @@ void expand_program(std::string& word, const std::map<std::string, std::string>&
   }
 }
 
+/// With --threads, which a wrapper may add, each command ends in "> FILE 2>FILE".
+void drop_redirections(base::Strings& words) {
+  if (words.size() > 3 && words.back().starts_with("2>") && words[words.size() - 3] == ">") {
+    words.resize(words.size() - 3);
+  }
+}
+
 } // namespace
 
 base::Strings split_words(std::string_view line) {
@@ -70,6 +77,7 @@ DryRun parse_dry_run(std::string_view text) {
       run.variables[std::string(line.substr(0, length))] = line.substr(length + 1);
     } else if (auto words = split_words(line); !words.empty()) {
       expand_program(words.front(), run.variables);
+      drop_redirections(words);
       run.commands.push_back(std::move(words));
     }
   }

@@ -28,16 +28,25 @@ struct Forbidden {
   std::string_view remedy;
 };
 
-constexpr std::array<Forbidden, 3> forbidden{{
+constexpr std::array<Forbidden, 5> forbidden{{
     {" -arch --gpu-architecture -code --gpu-code -gencode --generate-code ",
      "remove it, and choose targets with --targets or the recipe's 'targets'"},
     {" -rdc --relocatable-device-code -dc --device-c ",
      "give the module kind = \"relocatable\", several sources, or rdc = true"},
     {" -o --output-file -odir --output-directory -c --compile -ptx --ptx -cubin --cubin -fatbin "
-     "--fatbin -cuda --cuda -E --preprocess -M -MM -MD -MMD -MF -MT -MP -dw --device-w -lib --lib "
-     "-shared --shared -dlink --device-link -run --run -keep --keep -keep-dir --keep-dir "
-     "-save-temps --save-temps -dryrun --dryrun -h --help -V --version ",
+     "--fatbin -cuda --cuda -E --preprocess -dw --device-w -lib --lib -link --link -shared "
+     "--shared "
+     "-dlink --device-link -run --run -optix-ir --optix-ir -keep --keep -keep-dir --keep-dir "
+     "-save-temps --save-temps -clean --clean-targets -dryrun --dryrun -fdevice-syntax-only "
+     "--fdevice-syntax-only -h --help -V --version -code-ls --list-gpu-code -arch-ls "
+     "--list-gpu-arch ",
      "remove it; the module's 'kind' chooses the output"},
+    {" -M --generate-dependencies -MM --generate-nonsystem-dependencies -MD "
+     "--generate-dependencies-with-compile -MMD --generate-nonsystem-dependencies-with-compile -MF "
+     "--dependency-output -MT --dependency-target-name -MP --generate-dependency-targets ",
+     "remove it; 'cupack build --depfile' lists the inputs"},
+    {" -dlto --dlink-time-opt -lto --lto -ltoir --ltoir ",
+     "remove it; cupack builds machine code and PTX, but no code for link-time optimisation"},
 }};
 
 /// nvcc's lists: a comma divides, unless it is quoted or follows a backslash.
@@ -87,7 +96,8 @@ private:
         return word.substr(name.size() + 1);
       }
     }
-    const bool joins = short_name == "-D" || short_name == "-U" || short_name == "-I";
+    const bool joins = short_name == "-D" || short_name == "-U" || short_name == "-I" ||
+                       (short_name == "-t" && word.size() > 2 && base::is_digit(word[2]));
     return joins && word.starts_with(short_name) ? std::optional(word.substr(2)) : std::nullopt;
   }
 

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from support.building import INPUTS, KERNEL, build, plain_nvcc, project
+from support.building import INPUTS, KERNEL, build, plain_nvcc, project, script
 from support.harness import ROOT, TOOLKITS, needs, snapshot, write
 
 pytestmark = needs("nvcc")
@@ -153,3 +153,12 @@ def test_the_nvcc_engine_refuses_a_path_that_its_shell_would_run(cupack, tmp_pat
     project(tmp_path / "$(touch ran)")
     built = build(cupack, "--engine", "nvcc", source="$(touch ran)", code=2)
     assert "to a shell" in built.stderr and not list(tmp_path.rglob("ran"))
+
+
+def test_nvccs_own_threads_change_nothing(cupack, tmp_path):
+    source = project(tmp_path / "src")
+    assert build(cupack, "--flag=-t4").image() == plain_nvcc(source, "k.cu", "sm_80", "-t4")
+    for words in (["-t", "0"], ["--threads=8"], []):
+        assert build(cupack, *(f"--flag={word}" for word in words)).steps == {}
+    write(tmp_path, {"wrapper/nvcc": script("nvcc", 'set -- -t4 "$@"')})
+    assert build(cupack, "--nvcc", "wrapper/nvcc", out="wrapped").steps == {}
