@@ -210,6 +210,22 @@ std::string origin(const Module& module) {
   return module.sources.empty() ? "a prebuilt file" : base::quote(module.sources.front());
 }
 
+/// Modules are built apart, so the linker would find no such library, or the system's.
+void check_shared_links(const Module& module, const std::vector<Module>& all, const Node& table) {
+  if (module.kind != ModuleKind::shared_library || module.prebuilt) {
+    return;
+  }
+  for (const auto& other : all) {
+    const bool may_be_a_library = !other.kind || package::is_host_kind(*other.kind);
+    if (&other != &module && may_be_a_library && base::contains(module.links, other.name)) {
+      throw table.at("links").error(
+          fmt::format("the shared module {} cannot link {}, another module of this package",
+                      base::quote(module.name), base::quote(other.name)),
+          "give it those sources too, or make it static");
+    }
+  }
+}
+
 } // namespace
 
 std::string name_from(std::string_view text) {
@@ -273,6 +289,7 @@ Settings read_settings(const Node& table, Settings settings) {
 std::vector<Module> read_modules(const Node& list, const Settings& defaults,
                                  const std::map<std::string, Feature>& features, Globber& globber) {
   std::vector<Module> modules;
+  std::vector<const Node*> tables;
   // Names that differ only in case or punctuation would share a macro in config.h.
   std::map<std::string, std::size_t> by_macro;
   for (const auto* table : list.items()) {
@@ -290,7 +307,11 @@ std::vector<Module> read_modules(const Node& list, const Settings& defaults,
                            "'exclude' one of them, and give it a [[module]] with its own 'name'");
       }
       modules.push_back(std::move(module));
+      tables.push_back(table);
     }
+  }
+  for (std::size_t i = 0; i < modules.size(); ++i) {
+    check_shared_links(modules[i], modules, *tables[i]);
   }
   std::sort(modules.begin(), modules.end(),
             [](const Module& a, const Module& b) { return a.name < b.name; });
