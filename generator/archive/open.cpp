@@ -3,7 +3,7 @@
 namespace cupack::archive {
 
 OpenPackage open_package(const base::Path& path, const package::Trust& trust) {
-  return open_package(Source::open(path, trust, package::Detail::whole));
+  return open_package(Source::open(path, trust));
 }
 
 OpenPackage open_package(const Source& source) {

@@ -63,9 +63,8 @@ std::string Reader::read_small(std::uint64_t limit) {
   return bytes;
 }
 
-package::SignedManifest Reader::authenticate(const package::Trust& trust,
-                                             package::Detail detail) const {
-  auto head = package::authenticate(manifest_, signature_, trust, detail);
+package::SignedManifest Reader::authenticate(const package::Trust& trust) const {
+  auto head = package::authenticate(manifest_, signature_, trust);
   const auto& manifest = head.manifest;
   if (manifest_name_ != manifest.stem() + '/' + package::manifest_path(manifest.name)) {
     throw bad_entry(manifest_name_, "is the manifest of another package, " + manifest.stem());

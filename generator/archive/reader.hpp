@@ -14,7 +14,7 @@ public:
   /// Reads the manifest and its signature, and no further.
   explicit Reader(const base::Path& file);
 
-  package::SignedManifest authenticate(const package::Trust& trust, package::Detail detail) const;
+  package::SignedManifest authenticate(const package::Trust& trust) const;
   /// Checks every other entry against `head`, which must be this archive's own manifest. Returns
   /// the parts that the archive holds; what was passed on can be trusted only then.
   package::Parts read_files(const package::SignedManifest& head, const Destination& destination);

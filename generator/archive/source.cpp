@@ -68,11 +68,10 @@ void check_file_name(const Path& file, const package::Manifest& manifest) {
 }
 
 std::vector<Source> open_grouped(const std::vector<Path>& paths, const package::Trust& trust,
-                                 package::Detail detail,
                                  bool (*belong_together)(const Source&, const Source&)) {
   std::vector<Source> sources;
   for (const auto& path : paths) {
-    auto source = Source::open(path, trust, detail);
+    auto source = Source::open(path, trust);
     const auto same = std::find_if(sources.begin(), sources.end(), [&](const Source& other) {
       return belong_together(other, source);
     });
@@ -87,11 +86,11 @@ std::vector<Source> open_grouped(const std::vector<Path>& paths, const package::
 
 } // namespace
 
-Source Source::open(const Path& path, const package::Trust& trust, package::Detail detail) {
+Source Source::open(const Path& path, const package::Trust& trust) {
   if (base::is_folder(path)) {
     const auto location = package::locate(path);
     Source source;
-    source.head_ = naming(path, [&] { return package::load_manifest(location, trust, detail); });
+    source.head_ = naming(path, [&] { return package::load_manifest(location, trust); });
     source.pieces_ = {{.path = location.root, .label = path, .is_tree = true}};
     return source;
   }
@@ -101,7 +100,7 @@ Source Source::open(const Path& path, const package::Trust& trust, package::Deta
         "give a package tree, a .tar.zst archive or an .index.json file");
   }
   if (!path.native().ends_with(index_suffix)) {
-    return open_archives({{.path = path, .label = path}}, nullptr, trust, detail);
+    return open_archives({{.path = path, .label = path}}, nullptr, trust);
   }
   const Index index = read_index_file(path);
   std::vector<Piece> pieces;
@@ -115,18 +114,18 @@ Source Source::open(const Path& path, const package::Trust& trust, package::Deta
         fmt::format("none of the archives that {} lists is beside it", base::quote(path.string())),
         "put them in one folder");
   }
-  auto source = open_archives(std::move(pieces), &index, trust, detail);
+  auto source = open_archives(std::move(pieces), &index, trust);
   naming(path, [&] { check_file_name(path, source.manifest()); });
   return source;
 }
 
 Source Source::open_archives(std::vector<Piece> pieces, const Index* index,
-                             const package::Trust& trust, package::Detail detail) {
+                             const package::Trust& trust) {
   Source source;
   source.pieces_ = std::move(pieces);
   const Piece& first = source.pieces_.at(0);
   naming(first.label, [&] {
-    source.head_ = Reader(first.path).authenticate(trust, detail);
+    source.head_ = Reader(first.path).authenticate(trust);
     check_file_name(first.label, source.manifest());
     if (index != nullptr) {
       index->check_describes(source.head_);
@@ -210,17 +209,16 @@ Parts Source::read_piece(const Piece& piece, const Parts& wanted,
   return held;
 }
 
-std::vector<Source> open_builds(const std::vector<Path>& paths, const package::Trust& trust,
-                                package::Detail detail) {
-  return open_grouped(paths, trust, detail, [](const Source& a, const Source& b) {
+std::vector<Source> open_builds(const std::vector<Path>& paths, const package::Trust& trust) {
+  return open_grouped(paths, trust, [](const Source& a, const Source& b) {
     return a.head().text == b.head().text;
   });
 }
 
 std::vector<Source> open_sources(const std::vector<Path>& paths, const package::Trust& trust) {
-  return open_grouped(
-      paths, trust, package::Detail::without_kernels,
-      [](const Source& a, const Source& b) { return a.manifest().name == b.manifest().name; });
+  return open_grouped(paths, trust, [](const Source& a, const Source& b) {
+    return a.manifest().name == b.manifest().name;
+  });
 }
 
 } // namespace cupack::archive

@@ -15,12 +15,11 @@ public:
   };
 
   /// `path` is a PACKAGE: a tree, an archive, or an index with its archives beside it.
-  static Source open(const base::Path& path, const package::Trust& trust,
-                     package::Detail detail = package::Detail::without_kernels);
+  static Source open(const base::Path& path, const package::Trust& trust);
 
   /// One or more archives of one build, which `index`, if given, must describe.
   static Source open_archives(std::vector<Piece> pieces, const Index* index,
-                              const package::Trust& trust, package::Detail detail);
+                              const package::Trust& trust);
 
   /// Adds more parts. Refuses those of another build.
   void join(Source other);
@@ -49,8 +48,7 @@ private:
 };
 
 /// One Source for each manifest among `paths`, in the order of first mention.
-std::vector<Source> open_builds(const std::vector<base::Path>& paths, const package::Trust& trust,
-                                package::Detail detail);
+std::vector<Source> open_builds(const std::vector<base::Path>& paths, const package::Trust& trust);
 /// The same, but refuses two builds of one package.
 std::vector<Source> open_sources(const std::vector<base::Path>& paths, const package::Trust& trust);
 

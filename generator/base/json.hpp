@@ -47,9 +47,12 @@ public:
   /// Keys that lead down from the top. "*" stands for every member or item.
   using Route = std::span<const std::string_view>;
 
-  /// Refuses duplicate keys and nesting deeper than 64. What `skip` leads to reads as null, which
-  /// saves building a large part that the caller has no use for.
-  static Json parse(std::string_view text, Route skip = {});
+  /// Refuses duplicate keys and nesting deeper than 64.
+  static Json parse(std::string_view text);
+  /// The same for an object with a large part that the caller has no use for: what `skip` leads to
+  /// is passed over unchecked, and reads as null. A `text` with this much to spare is not copied.
+  static Json skim(const std::string& text, Route skip);
+  static constexpr std::size_t spare_capacity = 64;
   /// Indented, with a closing newline.
   std::string dump() const;
 

@@ -63,8 +63,9 @@ void write_value(std::string& out, const Json& value, std::size_t depth);
 const Json& value_of(const Json& item) { return item; }
 const Json& value_of(const Json::Member& member) { return member.value; }
 
-/// A few short scalars share a line, and so does all that lies as deep as a manifest's kernels,
-/// where indentation would double the file. Anything else has a line for each element.
+/// A few short scalars share a line, and so, with no blanks, does all that lies as deep as a
+/// manifest's kernels, where indentation would double the file. Anything else has a line for each
+/// element.
 template <class Element>
 void write_container(std::string& out, const std::vector<Element>& elements,
                      std::string_view brackets, std::size_t depth) {
@@ -77,7 +78,7 @@ void write_container(std::string& out, const std::vector<Element>& elements,
   out += brackets[0];
   for (const auto& element : elements) {
     if (&element != elements.data()) {
-      out += one_line ? ", " : ",";
+      out += one_line && depth < deep ? ", " : ",";
     }
     if (!one_line) {
       out += '\n';
@@ -85,7 +86,7 @@ void write_container(std::string& out, const std::vector<Element>& elements,
     }
     if constexpr (std::is_same_v<Element, Json::Member>) {
       write_string(out, element.key);
-      out += ": ";
+      out += depth < deep ? ": " : ":";
     }
     write_value(out, value_of(element), depth + 1);
   }

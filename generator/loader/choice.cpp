@@ -46,17 +46,12 @@ Error no_image(std::string_view module, const target::Device& device,
 Choice choose(const std::vector<target::Needs>& images, const target::Device& device,
               const std::function<bool(const target::Target&)>& is_present) {
   Choice choice;
-  for (const auto& image : images) {
-    if (auto refusal = target::refusal(image, device)) {
-      choice.rejected.push_back({image.target, std::move(*refusal)});
-    }
-  }
   for (const std::size_t index : target::rank(images, device)) {
     const auto& target = images[index].target;
     if (is_present(target)) {
       choice.usable.push_back(index);
     } else {
-      choice.rejected.push_back(
+      choice.passed_over.push_back(
           {target,
            {"would run, but was left out of this copy of the package",
             fmt::format("install or embed it with {} among --targets", target.name())}});
@@ -65,8 +60,22 @@ Choice choose(const std::vector<target::Needs>& images, const target::Device& de
   return choice;
 }
 
+std::vector<Rejection> all_rejections(const std::vector<target::Needs>& images,
+                                      const target::Device& device,
+                                      const std::vector<Rejection>& passed_over) {
+  std::vector<Rejection> rejected;
+  for (const auto& image : images) {
+    if (auto refusal = target::refusal(image, device)) {
+      rejected.push_back({image.target, std::move(*refusal)});
+    }
+  }
+  rejected.insert(rejected.end(), passed_over.begin(), passed_over.end());
+  return rejected;
+}
+
 std::vector<target::Needs> needs_of(const package::Module& module) {
   std::vector<target::Needs> needs;
+  needs.reserve(module.images.size());
   for (const auto& image : module.images) {
     needs.push_back(image.needs());
   }

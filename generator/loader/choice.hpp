@@ -17,16 +17,20 @@ struct Rejection {
   std::string log{};
 };
 
-/// Which of a module's images to try on a device, and why not the others.
+/// Which of a module's images to try on a device.
 struct Choice {
-  std::vector<std::size_t> usable{}; ///< Indices of images, best first.
-  std::vector<Rejection> rejected{};
+  std::vector<std::size_t> usable{};    ///< Indices of images, best first.
+  std::vector<Rejection> passed_over{}; ///< They suit the device, but are absent or were refused.
 };
 
 /// A package may have been installed or embedded for only some targets; `is_present` is asked about
 /// those that would run.
 Choice choose(const std::vector<target::Needs>& images, const target::Device& device,
               const std::function<bool(const target::Target&)>& is_present);
+/// Adds the images that do not suit the device. Wording their reasons takes longer than choosing.
+std::vector<Rejection> all_rejections(const std::vector<target::Needs>& images,
+                                      const target::Device& device,
+                                      const std::vector<Rejection>& passed_over);
 std::vector<target::Needs> needs_of(const package::Module& module);
 
 Rejection rejection_by_driver(const target::Target& target, const driver::Error& error);

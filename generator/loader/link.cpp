@@ -52,7 +52,7 @@ public:
       return own_->view();
     }
     if (choice_.usable.empty()) {
-      throw NoImage(name(), device_, choice_.rejected);
+      throw input_.package->no_image(name(), device_, choice_);
     }
     return input_.package->image(name(), choice_.usable.front()).bytes.view();
   }
@@ -65,7 +65,7 @@ public:
       return false;
     }
     const auto& refused = input_.package->module(name()).images[choice_.usable.front()];
-    choice_.rejected.push_back(rejection_by_driver(refused.target, error));
+    choice_.passed_over.push_back(rejection_by_driver(refused.target, error));
     choice_.usable.erase(choice_.usable.begin());
     return true;
   }

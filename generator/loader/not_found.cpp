@@ -61,7 +61,7 @@ Error no_such_module(const package::Manifest& manifest, const std::string& name)
           or_inspect(base::did_you_mean(name, names))};
 }
 
-Error no_such_kernel(std::string_view manifest_text, const std::string& module,
+Error no_such_kernel(const std::string& manifest_text, const std::string& module,
                      const std::string& target, const std::string& name) {
   const auto manifest = package::read_manifest(manifest_text);
   return {CUPACK_ERROR_NOT_FOUND,

@@ -8,7 +8,7 @@ namespace cupack::loader {
 
 Error no_such_module(const package::Manifest& manifest, const std::string& name);
 /// Takes the manifest's text, because an open package has not read its lists of kernels.
-Error no_such_kernel(std::string_view manifest_text, const std::string& module,
+Error no_such_kernel(const std::string& manifest_text, const std::string& module,
                      const std::string& target, const std::string& name);
 
 } // namespace cupack::loader

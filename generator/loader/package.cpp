@@ -78,6 +78,12 @@ Choice Package::choose(std::string_view module, const target::Device& device) {
                         [&](const target::Target& target) { return is_present(target); });
 }
 
+NoImage Package::no_image(std::string_view module, const target::Device& device,
+                          const Choice& choice) {
+  return {module, device,
+          all_rejections(needs_of(slot(module).module), device, choice.passed_over)};
+}
+
 const Package::Image& Package::read_image(Slot& slot, std::size_t index) {
   if (!slot.images.at(index)) {
     const auto& listed = slot.module.images[index];
@@ -101,7 +107,7 @@ const Package::Image& Package::image(std::string_view module, std::size_t index)
 const Package::Image& Package::best_image(std::string_view module, const target::Device& device) {
   Choice choice = choose(module, device);
   if (choice.usable.empty()) {
-    throw NoImage(module, device, std::move(choice.rejected));
+    throw no_image(module, device, choice);
   }
   return image(module, choice.usable.front());
 }
@@ -129,7 +135,7 @@ const Package::Loaded& Package::load_best(Slot& slot, int device) {
         library = std::move(fresh);
       }
       return slot.devices.add(
-          {device, &image, slot.libraries[index].get(), std::move(choice.rejected)});
+          {device, &image, slot.libraries[index].get(), std::move(choice.passed_over)});
     } catch (const driver::Unavailable&) {
       throw;
     } catch (const driver::Error& error) {
@@ -139,10 +145,10 @@ const Package::Loaded& Package::load_best(Slot& slot, int device) {
                                         image.target, error.message()),
                             error.hint(), error.log());
       }
-      choice.rejected.push_back(rejection_by_driver(slot.module.images[index].target, error));
+      choice.passed_over.push_back(rejection_by_driver(slot.module.images[index].target, error));
     }
   }
-  throw NoImage(slot.name, gpu, std::move(choice.rejected));
+  throw no_image(slot.name, gpu, choice);
 }
 
 const Package::Loaded& Package::load(std::string_view module, int device) {

@@ -28,7 +28,7 @@ public:
     int device = 0;
     const Image* image = nullptr;
     const driver::Library* library = nullptr;
-    std::vector<Rejection> rejected{};
+    std::vector<Rejection> passed_over{};
   };
 
   Package(package::SignedManifest head, std::unique_ptr<Storage> storage);
@@ -41,6 +41,7 @@ public:
   const package::Module& module(std::string_view name);
 
   Choice choose(std::string_view module, const target::Device& device);
+  NoImage no_image(std::string_view module, const target::Device& device, const Choice& choice);
   /// By its index in the manifest.
   const Image& image(std::string_view module, std::size_t index);
   const Image& best_image(std::string_view module, const target::Device& device);

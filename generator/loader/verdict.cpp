@@ -22,23 +22,25 @@ Verdict predict(Package& package, const std::string& module, const target::Devic
   const auto& listed = package.manifest().modules.at(module);
   const auto& library = listed.library;
   const auto needs = library ? needs_of_library(*library, package.manifest()) : needs_of(listed);
-  Choice choice = library ? choose(needs, device, [](const target::Target&) { return true; })
-                          : package.choose(module, device);
+  const Choice choice = library ? choose(needs, device, [](const target::Target&) { return true; })
+                                : package.choose(module, device);
+  auto rejected = all_rejections(needs, device, choice.passed_over);
   if (choice.usable.empty()) {
     const bool has_no_device_code = library && needs.empty();
-    return {.ok = has_no_device_code, .rejected = std::move(choice.rejected)};
+    return {.ok = has_no_device_code, .rejected = std::move(rejected)};
   }
-  return {needs[choice.usable.front()].target, true, false, std::move(choice.rejected)};
+  return {needs[choice.usable.front()].target, true, false, std::move(rejected)};
 }
 
 Verdict try_loading(Package& package, const std::string& module, int device) {
-  const auto kind = package.manifest().modules.at(module).kind;
-  if (kind == package::ModuleKind::relocatable || package::is_host_kind(kind)) {
+  const auto& listed = package.manifest().modules.at(module);
+  if (listed.kind == package::ModuleKind::relocatable || package::is_host_kind(listed.kind)) {
     return predict(package, module, examine_device(device));
   }
   try {
     const auto& loaded = package.load(module, device);
-    return {target::Target::from_name(loaded.image->target), true, true, loaded.rejected};
+    return {target::Target::from_name(loaded.image->target), true, true,
+            all_rejections(needs_of(listed), examine_device(device), loaded.passed_over)};
   } catch (const NoImage& error) {
     return {.rejected = error.rejected()};
   }

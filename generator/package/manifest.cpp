@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "package/kernel_json.hpp"
 #include "package/layout.hpp"
 #include "package/schema.hpp"
 
@@ -12,29 +13,15 @@ namespace cupack::package {
 namespace {
 
 using base::Json;
-using target::Kernel;
 
 constexpr std::array<std::string_view, 5> kind_names{"fatbin", "ptx", "relocatable", "static",
                                                      "shared"};
-
-struct Figure {
-  std::string_view key;
-  std::optional<std::uint64_t> Kernel::*member;
-};
-
-constexpr std::array<Figure, 7> figures{{{"registers", &Kernel::registers},
-                                         {"stack_bytes", &Kernel::stack_bytes},
-                                         {"spill_bytes", &Kernel::spill_bytes},
-                                         {"shared_bytes", &Kernel::shared_bytes},
-                                         {"constant_bytes", &Kernel::constant_bytes},
-                                         {"max_threads", &Kernel::max_threads},
-                                         {"min_blocks", &Kernel::min_blocks}}};
 
 Json to_json(const Image& image) {
   Json out = Json::object({{"target", image.target.name()},
                            {"path", image.path},
                            {"min_driver", image.min_driver.text()},
-                           {"kernels", kernels_to_json(image.kernels)}});
+                           {"kernels", kernels_to_json(image.kernels, ParameterForm::pair)}});
   if (image.ptx_isa) {
     out.set("ptx_isa", image.ptx_isa->text());
   }
@@ -100,8 +87,12 @@ Image read_image(const Json& json, const target::Target& target, const Manifest&
   const auto driver = target::CudaVersion::parse(json.at("min_driver").string());
   require(driver.has_value(), image.path, "has no valid min_driver");
   image.min_driver = *driver;
-  image.ptx_isa = target::PtxVersion::parse(read_optional_string(json, "ptx_isa").value_or(""));
-  image.ptx_from = target::Target::from_name(read_optional_string(json, "ptx_from").value_or(""));
+  if (const auto* isa = json.find("ptx_isa")) {
+    image.ptx_isa = target::PtxVersion::parse(isa->string());
+  }
+  if (const auto* from = json.find("ptx_from")) {
+    image.ptx_from = target::Target::from_name(from->string());
+  }
   if (const auto* kernels = json.find("kernels")) {
     image.kernels = kernels_from_json(*kernels);
   }
@@ -110,6 +101,7 @@ Image read_image(const Json& json, const target::Target& target, const Manifest&
 
 Module read_module(const Json& json, ModuleKind kind, const Manifest& manifest) {
   Module module{.kind = kind};
+  module.images.reserve(json.at("images").items().size());
   for (const auto& image : json.at("images").items()) {
     if (const auto target = target::Target::from_name(image.at("target").string())) {
       module.images.push_back(read_image(image, *target, manifest));
@@ -127,11 +119,12 @@ Module read_module(const Json& json, ModuleKind kind, const Manifest& manifest) 
 
 void read_parts(const Json& parts, Manifest& manifest) {
   for (const auto& [part, contents] : parts.members()) {
+    valid_name(part);
     for (const auto& [path, entry] : contents.at("files").members()) {
       require(is_valid_path(path), path, "is not a plain relative ASCII path");
       const auto* executable = entry.find("executable");
       File file{read_digest(entry.at("sha256")), entry.at("size").natural(),
-                executable != nullptr && executable->boolean(), valid_name(part)};
+                executable != nullptr && executable->boolean(), part};
       require(manifest.files.emplace(path, std::move(file)).second, path, "is in two parts");
     }
   }
@@ -215,46 +208,6 @@ std::string Manifest::stem() const {
   return fmt::format("{}-{}{}", name, version, variant ? '-' + *variant : "");
 }
 
-Json kernels_to_json(const std::vector<Kernel>& kernels) {
-  Json list = Json::array();
-  for (const auto& kernel : kernels) {
-    Json parameters = Json::array();
-    for (const auto& [offset, size] : kernel.parameters) {
-      parameters.push(Json::object({{"offset", offset}, {"size", size}}));
-    }
-    Json out = Json::object({{"name", kernel.name}, {"parameters", std::move(parameters)}});
-    if (!kernel.demangled.empty()) {
-      out.set("demangled", kernel.demangled);
-    }
-    for (const auto& [key, member] : figures) {
-      if (kernel.*member) {
-        out.set(key, kernel.*member);
-      }
-    }
-    list.push(std::move(out));
-  }
-  return list;
-}
-
-std::vector<Kernel> kernels_from_json(const Json& list) {
-  std::vector<Kernel> kernels;
-  for (const auto& json : list.items()) {
-    Kernel kernel{.name = json.at("name").string(),
-                  .demangled = read_optional_string(json, "demangled").value_or("")};
-    for (const auto& parameter : json.at("parameters").items()) {
-      kernel.parameters.push_back(
-          {parameter.at("offset").natural(), parameter.at("size").natural()});
-    }
-    for (const auto& [key, member] : figures) {
-      if (const auto* value = json.find(key)) {
-        kernel.*member = value->natural();
-      }
-    }
-    kernels.push_back(std::move(kernel));
-  }
-  return kernels;
-}
-
 std::string write_manifest(const Manifest& manifest) {
   Json features = Json::object();
   for (const auto& [name, on] : manifest.features) {
@@ -289,10 +242,10 @@ std::string write_manifest(const Manifest& manifest) {
       .dump();
 }
 
-Manifest read_manifest(std::string_view text, Detail detail) {
+Manifest read_manifest(const std::string& text, Detail detail) {
   constexpr std::array<std::string_view, 5> kernels{"modules", "*", "images", "*", "kernels"};
   try {
-    return from_json(detail == Detail::whole ? Json::parse(text) : Json::parse(text, kernels));
+    return from_json(detail == Detail::whole ? Json::parse(text) : Json::skim(text, kernels));
   } catch (const base::Error& error) {
     throw error.within("cannot use the manifest").as(base::ErrorKind::untrusted);
   }

@@ -92,14 +92,12 @@ struct Manifest {
   bool operator==(const Manifest&) const = default;
 };
 
+/// Without its kernels a manifest is read faster, and their lists are not checked.
 enum class Detail { whole, without_kernels };
 
 std::string write_manifest(const Manifest& manifest);
 /// Unknown keys, targets and module kinds are left out, but their files stay listed. Whatever is
 /// wrong is an Error of kind `untrusted`.
-Manifest read_manifest(std::string_view text, Detail detail = Detail::whole);
-
-base::Json kernels_to_json(const std::vector<target::Kernel>& kernels);
-std::vector<target::Kernel> kernels_from_json(const base::Json& list);
+Manifest read_manifest(const std::string& text, Detail detail = Detail::whole);
 
 } // namespace cupack::package

@@ -43,7 +43,9 @@ std::optional<RegularFile> open_regular(const Path& path) {
 }
 
 std::string read_all(const RegularFile& file, const Path& path) {
-  std::string bytes(file.size, '\0');
+  std::string bytes;
+  bytes.reserve(file.size + base::Json::spare_capacity);
+  bytes.resize(file.size);
   std::size_t used = 0;
   while (used < bytes.size()) {
     const auto got = base::read_some(file.fd, bytes.data() + used, bytes.size() - used, path);
@@ -64,10 +66,10 @@ std::optional<std::string> read_limited(const Path& path, std::uint64_t limit) {
   return file ? std::optional(read_all(*file, path)) : std::nullopt;
 }
 
-RegularFile open_listed(const Path& root, const std::string& path, const File& listed) {
-  auto file = open_regular(root / path);
+RegularFile open_listed(const Path& place, const std::string& path, const File& listed) {
+  auto file = open_regular(place);
   if (!file) {
-    throw missing(root / path);
+    throw missing(place);
   }
   check_size(path, listed, file->size);
   return std::move(*file);
@@ -157,7 +159,8 @@ Parts present_parts(const Path& root, const Manifest& manifest) {
 }
 
 std::string read_checked(const Path& root, const Manifest& manifest, const std::string& path) {
-  std::string bytes = read_all(open_listed(root, path, manifest.files.at(path)), root / path);
+  const Path place = root / path;
+  std::string bytes = read_all(open_listed(place, path, manifest.files.at(path)), place);
   check_contents(manifest, path, bytes);
   return bytes;
 }
@@ -165,14 +168,14 @@ std::string read_checked(const Path& root, const Manifest& manifest, const std::
 void stream_checked(const Path& root, const Manifest& manifest, const std::string& path,
                     const std::function<void(std::string_view)>& consume) {
   const File& listed = manifest.files.at(path);
-  const auto file = open_listed(root, path, listed);
-  const Path whole_path = root / path;
+  const Path place = root / path;
+  const auto file = open_listed(place, path, listed);
   std::string buffer(std::min<std::uint64_t>(listed.size, 128 << 10), '\0');
   base::Sha256Hasher hasher;
   for (std::uint64_t left = listed.size; left > 0;) {
     base::throw_if_interrupted();
     const auto got = base::read_some(file.fd, buffer.data(),
-                                     std::min<std::uint64_t>(left, buffer.size()), whole_path);
+                                     std::min<std::uint64_t>(left, buffer.size()), place);
     if (got == 0) {
       break;
     }

@@ -157,15 +157,14 @@ void Fetcher::fetch(const std::vector<Order>& orders) {
   run_transfers(transfers, "fetched", reporter_);
 }
 
-archive::Source Fetcher::open(const Order& order, const package::Trust& trust,
-                              package::Detail detail) {
+archive::Source Fetcher::open(const Order& order, const package::Trust& trust) {
   const Listing& listing = *order.listing;
   std::vector<archive::Source::Piece> pieces;
   for (const auto& asset : archives_for(order)) {
     pieces.push_back(
         {.path = path_of(listing, asset), .label = asset.name, .claimed = asset.parts});
   }
-  return archive::Source::open_archives(std::move(pieces), &listing.index, trust, detail);
+  return archive::Source::open_archives(std::move(pieces), &listing.index, trust);
 }
 
 } // namespace cupack::prefix

@@ -36,7 +36,7 @@ public:
   /// Fetches, in parallel, the archives that hold those parts.
   void fetch(const std::vector<Order>& orders);
   /// Opens what fetch() got for that order, which must name a part.
-  archive::Source open(const Order& order, const package::Trust& trust, package::Detail detail);
+  archive::Source open(const Order& order, const package::Trust& trust);
 
 private:
   const base::Path& downloads();

@@ -78,7 +78,7 @@ LockFile lock(const recipe::Recipe& recipe, const LockFile& old, const base::Str
   LockFile pins;
   std::vector<Member> members;
   for (auto& build : builds) {
-    const auto source = fetcher.open(build.common(), build.trust, detail_for(*build.use));
+    const auto source = fetcher.open(build.common(), build.trust);
     source.verify();
     build.head = source.head();
     check_same_signer(build);

@@ -100,7 +100,7 @@ std::vector<Job> plan_all(const recipe::Recipe& recipe, const SyncOptions& optio
 
 std::optional<package::SignedManifest> pinned_in(const base::Path& prefix, const Job& job) {
   try {
-    auto head = package::load_manifest({prefix, job.use->name}, job.trust, detail_for(*job.use));
+    auto head = package::load_manifest({prefix, job.use->name}, job.trust);
     if (head.digest() == job.pin.manifest) {
       return head;
     }
@@ -158,7 +158,7 @@ private:
     std::vector<Member> members;
     for (auto& job : jobs_) {
       if (!job.head) {
-        job.head = fetcher_.open(order(job, common), job.trust, detail_for(*job.use)).head();
+        job.head = fetcher_.open(order(job, common), job.trust).head();
       }
       package::check_identity(job.head->manifest,
                               {job.use->name, job.use->version, job.pin.variant.value_or("")});
@@ -190,7 +190,7 @@ private:
 
   Outcome stage(const Job& job) {
     if (!job.missing.empty()) {
-      fetcher_.open({&*job.listing, job.missing}, job.trust, package::Detail::without_kernels)
+      fetcher_.open({&*job.listing, job.missing}, job.trust)
           .extract(job.missing, update_.staging_for(job.head->manifest, job.missing));
     }
     return update_.put(*job.head, job.parts);

@@ -36,10 +36,6 @@ std::shared_ptr<remote::Store> store_of(const recipe::Recipe& recipe, const reci
                       : remote::Store::open(use.from, recipe.root);
 }
 
-package::Detail detail_for(const recipe::Use& use) {
-  return use.exports.empty() ? package::Detail::without_kernels : package::Detail::whole;
-}
-
 void check_pinned(const Listing& listing, const Pin& pin) {
   if (listing.index.manifest != pin.manifest) {
     throw base::untrusted(

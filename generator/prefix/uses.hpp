@@ -20,8 +20,6 @@ package::Trust trust_of(const recipe::Recipe& recipe, const recipe::Use& use,
                         const SetOptions& options);
 std::shared_ptr<remote::Store> store_of(const recipe::Recipe& recipe, const recipe::Use& use,
                                         const SetOptions& options);
-/// Kernels are read only if an export may be one.
-package::Detail detail_for(const recipe::Use& use);
 
 /// Refuses a release whose manifest is not the pinned one.
 void check_pinned(const Listing& listing, const Pin& pin);

@@ -4,6 +4,7 @@
 #include "report/difference.hpp"
 
 #include "base/format.hpp"
+#include "package/kernel_json.hpp"
 #include "report/contents.hpp"
 #include "report/coverage.hpp"
 
@@ -24,7 +25,7 @@ std::string from_to(std::string_view what, std::string_view before, std::string_
 }
 
 Json parameters_json(const target::Kernel& kernel) {
-  return package::kernels_to_json({kernel}).items().at(0).at("parameters");
+  return package::parameters_to_json(kernel, package::ParameterForm::named);
 }
 
 template <class Set>

@@ -1,3 +1,4 @@
+#include "package/kernel_json.hpp"
 #include "report/contents.hpp"
 #include "report/coverage.hpp"
 #include "report/inspection.hpp"
@@ -8,13 +9,14 @@ namespace {
 using base::Json;
 
 Json image_json(const package::Manifest& manifest, const package::Image& image) {
-  return Json::object({{"target", image.target.name()},
-                       {"path", image.path},
-                       {"size", size_of(manifest, image)},
-                       {"min_driver", image.min_driver.text()},
-                       {"ptx_isa", image.ptx_isa ? Json(image.ptx_isa->text()) : Json()},
-                       {"ptx_from", image.ptx_from ? Json(image.ptx_from->name()) : Json()},
-                       {"kernels", package::kernels_to_json(image.kernels)}});
+  return Json::object(
+      {{"target", image.target.name()},
+       {"path", image.path},
+       {"size", size_of(manifest, image)},
+       {"min_driver", image.min_driver.text()},
+       {"ptx_isa", image.ptx_isa ? Json(image.ptx_isa->text()) : Json()},
+       {"ptx_from", image.ptx_from ? Json(image.ptx_from->name()) : Json()},
+       {"kernels", package::kernels_to_json(image.kernels, package::ParameterForm::named)}});
 }
 
 Json module_json(const package::Manifest& manifest, const package::Module& module,

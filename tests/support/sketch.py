@@ -11,7 +11,7 @@ def kernel(name, *sizes, **figures):
     parameters, end = [], 0
     for size in sizes:
         offset = end + -end % min(size, 8)
-        parameters.append({"offset": offset, "size": size})
+        parameters.append([offset, size])
         end = offset + size
     return {"name": name, "parameters": parameters, **figures}
 

@@ -8,7 +8,7 @@ namespace cupack::cli {
 namespace {
 
 archive::Source open_whole(const base::Path& path) {
-  auto source = archive::Source::open(path, package::Trust::anyone(), package::Detail::whole);
+  auto source = archive::Source::open(path, package::Trust::anyone());
   source.verify();
   return source;
 }

@@ -7,8 +7,7 @@ namespace cupack::cli {
 namespace {
 
 int run(const Arguments& arguments, Console& console) {
-  const auto source = archive::Source::open(arguments.path("PACKAGE"), package::Trust::anyone(),
-                                            package::Detail::whole);
+  const auto source = archive::Source::open(arguments.path("PACKAGE"), package::Trust::anyone());
   const report::Inspection inspection(source.manifest(), source.verify());
   const auto page = arguments.value("--html");
   if (page) {

@@ -12,8 +12,8 @@ namespace {
 
 int run(const Arguments& arguments, Console& console) {
   std::vector<archive::OpenPackage> builds;
-  for (const auto& source : archive::open_builds(
-           package_paths(arguments), optional_trust(arguments), package::Detail::whole)) {
+  for (const auto& source :
+       archive::open_builds(package_paths(arguments), optional_trust(arguments))) {
     builds.push_back(archive::open_package(source));
   }
   const auto merged = prefix::merge(builds, emit::is_generated, console);

@@ -37,7 +37,7 @@ def test_no_change(diff):
     assert diff(modules, modules, version="2.0") == []
 
 
-MOVED = {"name": "copy", "parameters": [{"offset": 0, "size": 8}, {"offset": 16, "size": 4}]}
+MOVED = {"name": "copy", "parameters": [[0, 8], [16, 4]]}
 BOTH = ["sm_80", "sm_90"]
 
 

@@ -72,7 +72,8 @@ def test_json_says_which_image_each_gpu_is_given(cupack, tmp_path):
         "9.0": "sm_90a",
         **dict.fromkeys(["12.0", "12.1", "future"], "compute_120"),
     }
-    assert (module["size"], module["images"][0]["kernels"]) == (3000, [COPY])
+    named = {**COPY, "parameters": [{"offset": 0, "size": 8}, {"offset": 8, "size": 4}]}
+    assert (module["size"], module["images"][0]["kernels"]) == (3000, [named])
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from support.harness import ROOT, needs
+from support.loading import CALLS, ok, run_calls
 from support.packages import read_archive
 
 RELEASES = sorted(path for path in (ROOT / "tests/fixtures").iterdir() if path.is_dir())
@@ -20,7 +21,11 @@ def test_the_package_verifies_and_is_understood(cupack, old):
     trust = ("--pubkey", old / "fixture.pub")
     found = cupack.json("verify", archive, *trust)
     assert (found["name"], found["abi"], found["absent_parts"]) == ("fixture", 2, [])
-    assert "scale" in cupack("inspect", archive).stdout
+    modules = cupack.json("inspect", archive)["modules"]
+    for image in modules["scale"]["images"]:
+        (kernel,) = image["kernels"]
+        assert kernel["parameters"] == [{"offset": 0, "size": 8}, {"offset": 8, "size": 4}]
+    assert modules["tuning"]["library"]["exports"] == ["block_size"]
     assert (
         "compute_80" in cupack("check", archive, *trust, "--gpu", "9.0", "--driver", "13.0").stdout
     )
@@ -28,8 +33,16 @@ def test_the_package_verifies_and_is_understood(cupack, old):
 
 def test_the_lock_still_holds(cupack, old, sync):
     cupack("lock", old / "consumer", "--check")
-    (installed,) = json.loads(sync(old / "consumer", "--json").stdout)["packages"]
-    assert installed["parts"] == ["common", "dev", "sm_80"]
+    synced = sync(old / "consumer", "--json", "--allow-foreign-host")
+    (installed,) = json.loads(synced.stdout)["packages"]
+    assert installed["parts"] == ["common", "dev", "host", "sm_80"]
+
+
+def test_libcupack_opens_it(old, sync, tmp_path):
+    sync(old / "consumer", "--allow-foreign-host")
+    key = ("set", "key", (old / "fixture.pub").read_text())
+    opened, image = run_calls(CALLS, tmp_path, [key, "open ./prefix", "image scale 86 13000"])
+    assert (ok(opened)["abi"], ok(image)["target"]) == (2, "sm_80")
 
 
 @needs("zstd")

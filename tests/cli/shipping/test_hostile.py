@@ -164,10 +164,16 @@ def with_sizes(*sizes):
     return dump(manifest)
 
 
+def with_kernel(text):
+    return dump(Package().manifest()).replace(b'"target"', b'"kernels": [%s], "target"' % text)
+
+
 BAD_MANIFESTS = {
     "deep": (lambda: b"[" * 100_000 + b"]" * 100_000, "not valid JSON"),
     "many values": (lambda: b"[" + b"0," * 5_000_000 + b"0]", "over the limit"),
     "duplicate key": (lambda: b'{"name": "x",' + dump(Package().manifest())[1:], "appears twice"),
+    "duplicate key in a kernel": (lambda: with_kernel(b'{"name": "a", "name": "b"}'), "twice"),
+    "half a parameter": (lambda: with_kernel(b'{"name": "a", "parameters": [[0]]}'), "lacks"),
     "newer schema": (lambda: dump({**Package().manifest(), "schema": 2}), "upgrade cupack"),
     "requires": (lambda: dump({**Package().manifest(), "requires": ["x"]}), "upgrade cupack"),
     "bad name": (lambda: dump({**Package().manifest(), "name": "../x"}), "not a valid name"),

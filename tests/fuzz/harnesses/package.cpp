@@ -6,27 +6,28 @@
 namespace cupack::fuzz {
 
 void manifest(std::string_view input) {
-  const auto read = package::read_manifest(input);
+  const std::string text(input);
+  std::optional<package::Manifest> skimmed;
+  try {
+    skimmed = package::read_manifest(text, package::Detail::without_kernels);
+  } catch (const base::Error&) {
+    // Then reading it whole must fail too.
+  }
+  auto read = package::read_manifest(text);
   for (const auto& file : read.files) {
     const auto path = '/' + file.first + '/';
     require(!base::contains(path, "/../") && !base::contains(path, "//"),
             "no path leaves the tree");
   }
   require_stable(read, package::write_manifest,
-                 [](std::string_view text) { return package::read_manifest(text); });
-  auto brief = read;
-  for (auto& module : brief.modules) {
+                 [](const std::string& written) { return package::read_manifest(written); });
+  for (auto& module : read.modules) {
     for (auto& image : module.second.images) {
       image.kernels.clear();
     }
   }
-  try {
-    require(package::read_manifest(input, package::Detail::without_kernels) == brief,
-            "leaving out the kernels changes nothing else");
-  } catch (const base::Error&) {
-    require(false, "what reads whole also reads without its kernels");
-  }
-  package::authenticate(std::string(input), std::nullopt, package::Trust::anyone());
+  require(skimmed == read, "leaving out the kernels changes nothing else");
+  package::authenticate(text, std::nullopt, package::Trust::anyone());
 }
 
 void inputs_lock(std::string_view input) {

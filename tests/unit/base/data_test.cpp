@@ -84,8 +84,27 @@ TEST(Json, RefusesWhatReadersWouldDisagreeOn) {
 
 TEST(Json, SkipsOnlyWhatARouteLeadsTo) {
   constexpr std::array route{"a"sv, "*"sv, "big"sv};
-  EXPECT_EQ(Json::parse(R"({"a": [{"big": [1], "b": {"big": 2}}], "big": [{"big": 3}]})", route),
+  EXPECT_EQ(Json::skim(R"({"a": [{"big": [1], "b": {"big": 2}}], "big": [{"big": 3}]})", route),
             Json::parse(R"({"a": [{"big": null, "b": {"big": 2}}], "big": [{"big": 3}]})"));
+}
+
+TEST(Json, SkimmingRefusesTheSameOutsideItsRoute) {
+  const auto nested = [](std::size_t depth) {
+    return R"({"a": )" + std::string(depth, '[') + "0" + std::string(depth, ']') + "}";
+  };
+  for (const std::string& text :
+       Strings{"", "{", "[]", "{} {}", "{}}", R"({"a": nul})", R"({"a": 1x})", R"({"a": [1,]})",
+               R"({"a": [})", R"({"a": "\q"})", "{\"a\": \"\xff\"}", nested(100'000)}) {
+    EXPECT_TRUE(refuses([&] { Json::skim(text, {}); }, ErrorKind::failed, "not valid JSON"))
+        << text.substr(0, 40);
+  }
+  EXPECT_TRUE(
+      refuses([] { Json::skim(R"({"n": 1, "\u006e": 2})", {}); }, ErrorKind::failed, "twice"));
+  for (const std::string& text :
+       Strings{R"( {"a": [null , true, -1, 2.5e3, 18446744073709551615, "\u00e9", {}]} )",
+               nested(62)}) {
+    EXPECT_EQ(Json::skim(text, {}), Json::parse(text));
+  }
 }
 
 TEST(Hash, MatchesTheStandardAndKeepsFieldsApart) {

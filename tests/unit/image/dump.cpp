@@ -1,9 +1,10 @@
 // Prints all that the image layer reads from a file, for tests/cli/examining/test_*_code.py to
 // compare with what NVIDIA's tools and binutils say.
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "image/device_code.hpp"
 #include "image/host_code.hpp"
-#include "package/manifest.hpp"
+#include "package/kernel_json.hpp"
 
 #include <cstdio>
 
@@ -31,13 +32,14 @@ Json describe(const image::HostCode& code) {
 Json describe(const std::vector<image::Entry>& entries) {
   Json list = Json::array();
   for (const auto& entry : entries) {
-    list.push(Json::object({{"target", entry.target.name()},
-                            {"relocatable", entry.relocatable},
-                            {"toolkit", text_of(entry.toolkit)},
-                            {"ptx_isa", text_of(entry.ptx_isa)},
-                            {"min_driver", entry.min_driver.text()},
-                            {"kernels", package::kernels_to_json(entry.kernels)},
-                            {"undefined", entry.undefined_symbols}}));
+    list.push(Json::object(
+        {{"target", entry.target.name()},
+         {"relocatable", entry.relocatable},
+         {"toolkit", text_of(entry.toolkit)},
+         {"ptx_isa", text_of(entry.ptx_isa)},
+         {"min_driver", entry.min_driver.text()},
+         {"kernels", package::kernels_to_json(entry.kernels, package::ParameterForm::named)},
+         {"undefined", entry.undefined_symbols}}));
   }
   return list;
 }

@@ -1,0 +1,79 @@
+#include "package/kernel_json.hpp"
+
+#include "base/error.hpp"
+#include "package/schema.hpp"
+
+#include <array>
+
+namespace cupack::package {
+namespace {
+
+using base::Json;
+using target::Kernel;
+
+struct Figure {
+  std::string_view key;
+  std::optional<std::uint64_t> Kernel::*member;
+};
+
+constexpr std::array<Figure, 7> figures{{{"registers", &Kernel::registers},
+                                         {"stack_bytes", &Kernel::stack_bytes},
+                                         {"spill_bytes", &Kernel::spill_bytes},
+                                         {"shared_bytes", &Kernel::shared_bytes},
+                                         {"constant_bytes", &Kernel::constant_bytes},
+                                         {"max_threads", &Kernel::max_threads},
+                                         {"min_blocks", &Kernel::min_blocks}}};
+
+} // namespace
+
+Json parameters_to_json(const Kernel& kernel, ParameterForm form) {
+  Json parameters = Json::array();
+  for (const auto& [offset, size] : kernel.parameters) {
+    parameters.push(form == ParameterForm::pair
+                        ? Json::array().push(offset).push(size)
+                        : Json::object({{"offset", offset}, {"size", size}}));
+  }
+  return parameters;
+}
+
+Json kernels_to_json(const std::vector<Kernel>& kernels, ParameterForm form) {
+  Json list = Json::array();
+  for (const auto& kernel : kernels) {
+    Json out =
+        Json::object({{"name", kernel.name}, {"parameters", parameters_to_json(kernel, form)}});
+    if (!kernel.demangled.empty()) {
+      out.set("demangled", kernel.demangled);
+    }
+    for (const auto& [key, member] : figures) {
+      if (kernel.*member) {
+        out.set(key, kernel.*member);
+      }
+    }
+    list.push(std::move(out));
+  }
+  return list;
+}
+
+std::vector<Kernel> kernels_from_json(const Json& list) {
+  std::vector<Kernel> kernels;
+  for (const auto& json : list.items()) {
+    Kernel kernel{.name = json.at("name").string(),
+                  .demangled = read_optional_string(json, "demangled").value_or("")};
+    for (const auto& parameter : json.at("parameters").items()) {
+      const auto& pair = parameter.items();
+      if (pair.size() < 2) {
+        throw base::failure("a kernel's parameter lacks its offset or size");
+      }
+      kernel.parameters.push_back({pair[0].natural(), pair[1].natural()});
+    }
+    for (const auto& [key, member] : figures) {
+      if (const auto* value = json.find(key)) {
+        kernel.*member = value->natural();
+      }
+    }
+    kernels.push_back(std::move(kernel));
+  }
+  return kernels;
+}
+
+} // namespace cupack::package
