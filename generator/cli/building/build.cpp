@@ -50,7 +50,8 @@ void write_for_build_systems(const Arguments& arguments, const Json& receipt) {
     base::append(inputs, folders_to_watch(receipt, outputs_of(arguments), false));
     const auto manifest =
         arguments.path("--output") / package::manifest_path(receipt.at("name").string());
-    base::write_if_changed(*path, emit::depfile(stamp.value_or(manifest.string()), inputs));
+    base::write_if_changed(*path, emit::depfile(stamp.value_or(manifest.string()), inputs,
+                                                std::filesystem::current_path()));
   }
   if (stamp) {
     base::write_if_changed(*stamp, "");

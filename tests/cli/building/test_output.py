@@ -200,3 +200,28 @@ def test_the_receipt_and_the_trace_account_for_the_work(cupack, tmp_path):
     assert all(a[0] != b[0] or a[2] <= b[1] for a, b in zip(spans, spans[1:], strict=False))
     # Cargo would watch its own output.
     assert build(cupack, out="src/target/out").receipt["inputs"]["folders"] == []
+
+
+@needs("make", "ninja")
+@pytest.mark.parametrize("tool", ["make", "ninja"])
+def test_a_depfile_holds_under_paths_that_it_cannot_spell(warm_cupack, tmp_path, tool):
+    folder = tmp_path / "label=linux; it's a|b & c"
+    header = "h.h" if tool == "ninja" else "tile=64;a|b.h"
+    source = project(folder / "src", {"k.cu": f'#include "{header}"\n' + KERNEL, header: ""})
+    command = f"{PROGRAM} build src -o out/tree --stamp out/stamp --depfile out/d"
+    rules = {
+        "Makefile": f"out/stamp:\n\t{command}\n-include out/d\n",
+        "build.ninja": f"rule r\n command = {command}\n depfile = out/d\nbuild out/stamp: r\n",
+    }
+    write(folder, rules)
+
+    def runs_cupack():
+        return "--stamp" in run(tool, cwd=folder, env=warm_cupack.env).stdout
+
+    assert runs_cupack() and not runs_cupack()
+    later = (folder / "out/stamp").stat().st_mtime_ns + 1
+    os.utime(source / header, ns=(later, later))
+    assert runs_cupack() and not runs_cupack()
+    (source / header).unlink()
+    write(source, {"k.cu": KERNEL})
+    assert runs_cupack()
