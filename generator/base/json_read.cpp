@@ -106,8 +106,10 @@ private:
     case ondemand::json_type::string:
       return checked(value.get_string());
     case ondemand::json_type::number: {
-      const auto number = checked(value.get_number());
-      return number.is_int64() ? Json(number.get_int64()) : Json(number.as_double());
+      // Not get_number(), which in simdjson 3.0 loses a fraction that has many digits.
+      std::int64_t whole = 0;
+      return value.get_int64().get(whole) == simdjson::SUCCESS ? Json(whole)
+                                                               : Json(checked(value.get_double()));
     }
     case ondemand::json_type::boolean:
       return checked(value.get_bool());
