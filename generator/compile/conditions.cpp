@@ -75,6 +75,14 @@ private:
     return false;
   }
 
+  /// GCC lists neither a precompiled header that it used nor the header that it stands for.
+  void note_precompiled(File& header) {
+    if (File& precompiled = index_.at(header.path() + ".gch"); precompiled.stamp().is_file()) {
+      note_read(precompiled);
+      note_read(header);
+    }
+  }
+
   std::vector<std::string_view> places_for(const Lookup& lookup, std::string_view beside) const {
     if (lookup.name.starts_with('/')) {
       return {""};
@@ -114,6 +122,8 @@ private:
           conditions.present.insert(paths_.name_of(file.path()));
         } else if (!shared && is_twin_of_one_read(file)) {
           note_read(file);
+        } else if (!shared) {
+          note_precompiled(file);
         }
       }
       // An include that leads to a file that was not read lies in a branch that was not taken.

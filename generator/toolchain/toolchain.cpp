@@ -84,15 +84,16 @@ base::Error no_nvcc() {
 }
 
 bool is_linker_variable(std::string_view name) {
-  return name == "LIBRARY_PATH" || name == "NIX_LDFLAGS";
+  return name == "LIBRARY_PATH" || name == "LD_RUN_PATH" || name == "NIX_LDFLAGS";
 }
 
 const base::Strings& compiler_variables() {
-  static const base::Strings names{
-      "CPATH",           "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH", "COMPILER_PATH",
-      "GCC_EXEC_PREFIX", "LIBRARY_PATH",    "INCLUDES",           "SYSTEM_INCLUDES",
-      "LIBRARIES",       "CUDAFE_FLAGS",    "PTXAS_FLAGS",        "NVVM_FLAGS",
-      "OCG_FLAGS",       "NV_NVVM_VERSION", "NIX_CFLAGS_COMPILE", "NIX_LDFLAGS"};
+  static const base::Strings names{"CPATH",         "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH",
+                                   "COMPILER_PATH", "GCC_EXEC_PREFIX", "LIBRARY_PATH",
+                                   "INCLUDES",      "SYSTEM_INCLUDES", "LIBRARIES",
+                                   "CUDAFE_FLAGS",  "PTXAS_FLAGS",     "NVVM_FLAGS",
+                                   "OCG_FLAGS",     "NV_NVVM_VERSION", "NIX_CFLAGS_COMPILE",
+                                   "NIX_LDFLAGS",   "NVLINK_FLAGS",    "LD_RUN_PATH"};
   return names;
 }
 

@@ -237,3 +237,21 @@ def test_only_a_static_module_links_another(cupack, tmp_path):
     with_kind("shared")
     said = build(cupack, code=2).stderr
     assert "'ops' cannot link 'base'" in said and "make it static" in said
+
+
+def test_a_precompiled_header_is_an_input(cupack, tmp_path):
+    files = {"a.cpp": '#include "a.h"\nconst char* text = TEXT;\n'}
+    source = project(tmp_path / "src", files, body=library("static", sources='"a.cpp"'))
+    for text in ("first text", "other text"):
+        write(source, {"a.h": f'#define TEXT "{text}"\n'})
+        run("g++", "-fPIC", "-xc++-header", "a.h", cwd=source)
+        assert text.encode() in build(cupack).image("ops")
+
+
+def test_the_linkers_variables_are_inputs(cupack, tmp_path):
+    files = {"k.cu": "__global__ void kernel() {}\n"}
+    project(tmp_path / "src", files, body=library("shared", "rdc = true", '"k.cu"'))
+    build(cupack)
+    relinked = build(cupack, env={"LD_RUN_PATH": "/opt/elsewhere"})
+    assert relinked.steps == {"link": 1} and b"/opt/elsewhere" in relinked.image("ops")
+    assert "nvlink info" in build(cupack, env={"NVLINK_FLAGS": "-v"}).stderr
