@@ -105,18 +105,18 @@ private:
       return skim_object(checked(value.get_object()), skip, depth);
     case ondemand::json_type::string:
       return checked(value.get_string());
-    case ondemand::json_type::number: {
-      // Not get_number(), which in simdjson 3.0 loses a fraction that has many digits.
-      std::int64_t whole = 0;
-      return value.get_int64().get(whole) == simdjson::SUCCESS ? Json(whole)
-                                                               : Json(checked(value.get_double()));
-    }
     case ondemand::json_type::boolean:
       return checked(value.get_bool());
     default:
-      check(trim(value.raw_json_token()) == "null" ? simdjson::SUCCESS : simdjson::N_ATOM_ERROR);
-      return nullptr;
+      return skim_scalar(value);
     }
+  }
+
+  /// Fractions go to the other reader: in simdjson 3.0 this one misreads those with many digits.
+  static Json skim_scalar(ondemand::value& value) {
+    const auto token = value.raw_json_token();
+    std::int64_t whole = 0;
+    return value.get_int64().get(whole) == simdjson::SUCCESS ? Json(whole) : Json::parse(token);
   }
 
   static void sort_members(Json& object) {

@@ -102,7 +102,7 @@ TEST(Json, SkimmingRefusesTheSameOutsideItsRoute) {
       refuses([] { Json::skim(R"({"n": 1, "\u006e": 2})", {}); }, ErrorKind::failed, "twice"));
   for (
       const std::string& text : Strings{
-          R"( {"a": [null , true, -1, 2.5e3, 1.522222222222222222222222, 18446744073709551615, "\u00e9", {}]} )",
+          R"( {"a": [null , true, -1, 2.5e3, 1.522222222222222222222222, 0.522222222222222222222222, 18446744073709551615, "\u00e9", {}]} )",
           nested(62)}) {
     EXPECT_EQ(Json::skim(text, {}), Json::parse(text));
   }
