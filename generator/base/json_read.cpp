@@ -96,7 +96,7 @@ private:
     case ondemand::json_type::array: {
       Json out = Json::array();
       for (auto result : checked(value.get_array())) {
-        auto item = checked(std::move(result));
+        auto item = checked(result);
         out.items_.push_back(skim(item, {}, skip, depth + 1));
       }
       return out;
