@@ -1,10 +1,16 @@
 # A layer may use only the layers in the rows above its own; tests/cli/test_layers.py checks that.
 layer_rows = [
   ['base'],
+  ['os'],
   ['target'],
   ['driver', 'image', 'package'],
-  ['loader', 'toolchain', 'recipe', 'archive', 'remote'],
-  ['cache', 'emit', 'prefix', 'report'],
+  ['libcupack', 'image_info'],
+  ['toolchain', 'recipe', 'archive', 'http'],
+  ['cache', 'emit', 'report'],
+  ['tree'],
+  ['release'],
+  ['install'],
+  ['uses'],
   ['compile'],
 ]
 
@@ -35,7 +41,7 @@ requirements = {
   'threads': {},
   'tomlplusplus': {'version': '>=3.3', 'include_type': 'system'},
 }
-libcupack_layers = ['base', 'target', 'driver', 'image', 'package', 'loader']
+libcupack_layers = ['base', 'target', 'driver', 'image', 'package', 'libcupack']
 # Whatever standard a parent project chooses for itself.
 language = ['cpp_std=c++20']
 
@@ -104,4 +110,4 @@ foreach native : two_machines ? [true, false] : [false]
 endforeach
 meson.override_find_program('cupack', cupack_for_build)
 
-subdir('loader/library')
+subdir('libcupack/library')

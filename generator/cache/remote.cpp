@@ -4,9 +4,9 @@
 #include "base/format.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
-#include "remote/credentials.hpp"
-#include "remote/http.hpp"
-#include "remote/url.hpp"
+#include "http/client.hpp"
+#include "http/credentials.hpp"
+#include "http/url.hpp"
 
 #include <algorithm>
 
@@ -60,10 +60,10 @@ public:
   explicit Http(std::string url)
       : url_(std::move(url)),
         // Impatient: compiling is always an alternative.
-        client_(remote::HttpOptions{std::chrono::seconds(5), 0}.overridden_by_environment()) {}
+        client_(http::HttpOptions{std::chrono::seconds(5), 0}.overridden_by_environment()) {}
 
   std::optional<std::string> get(const std::string& path) override {
-    auto response = client_.send({.url = remote::below(url_, path),
+    auto response = client_.send({.url = http::below(url_, path),
                                   .authorization = authorization(),
                                   .limit = limit_for(path),
                                   .progress = insist_on_speed()});
@@ -77,8 +77,8 @@ public:
   }
 
   void put(const std::string& path, std::string_view bytes) override {
-    const auto response = client_.send({.method = remote::Method::put,
-                                        .url = remote::below(url_, path),
+    const auto response = client_.send({.method = http::Method::put,
+                                        .url = http::below(url_, path),
                                         .authorization = authorization(),
                                         .body = bytes,
                                         .progress = insist_on_speed()});
@@ -93,13 +93,13 @@ private:
   std::string authorization() {
     const std::lock_guard lock(mutex_);
     if (!std::exchange(asked_, true)) {
-      authorization_ = remote::authorization_for(url_);
+      authorization_ = http::authorization_for(url_);
     }
     return authorization_;
   }
 
   std::string url_;
-  remote::HttpClient client_;
+  http::HttpClient client_;
   std::mutex mutex_;
   bool asked_ = false;
   std::string authorization_;
@@ -117,13 +117,13 @@ std::string describe(const base::Error& error) {
 
 Remote::Remote(const std::string& address, bool writable, base::Reporter& reporter)
     : reporter_(reporter), writable_(writable) {
-  if (const auto scheme = remote::scheme_of(address); scheme == "http" || scheme == "https") {
+  if (const auto scheme = http::scheme_of(address); scheme == "http" || scheme == "https") {
     transport_ = std::make_unique<Http>(address);
-  } else if (const auto folder = remote::folder_named_by(address)) {
+  } else if (const auto folder = http::folder_named_by(address)) {
     transport_ = std::make_unique<Folder>(base::absolute_path(*folder), writable);
   } else {
     throw base::usage_error(
-        fmt::format("{} cannot be a remote cache", base::quote(remote::without_secrets(address))),
+        fmt::format("{} cannot be a remote cache", base::quote(http::without_secrets(address))),
         "give an http:// or https:// URL, or a folder");
   }
 }

@@ -80,10 +80,10 @@ void Store::touch(const Sha256& key, const Record& record) const {
   }
 }
 
-std::optional<base::FileLock> Store::lock(const Sha256& name) const {
+std::optional<os::FileLock> Store::lock(const Sha256& name) const {
   try {
     base::make_folders(folder_ / locks_folder);
-    return base::FileLock::acquire(folder_ / locks_folder / name.hex());
+    return os::FileLock::acquire(folder_ / locks_folder / name.hex());
   } catch (const base::Error& error) {
     if (error.kind() == base::ErrorKind::interrupted) {
       throw;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/file_lock.hpp"
 #include "base/memo.hpp"
 #include "cache/remote.hpp"
+#include "os/file_lock.hpp"
 
 namespace cupack::cache {
 
@@ -22,7 +22,7 @@ public:
   void touch(const Sha256& key, const Record& record) const;
 
   /// Waits while another build or thread holds the same name. Nothing if the cache is read-only.
-  std::optional<base::FileLock> lock(const Sha256& name) const;
+  std::optional<os::FileLock> lock(const Sha256& name) const;
 
   /// Trims the cache to `max_bytes` whenever builds have added a twentieth of that.
   void finish(std::uint64_t max_bytes);

@@ -103,7 +103,7 @@ Collection collect_garbage(const base::Path& folder, std::uint64_t max_bytes) {
   if (::access((folder / locks_folder).c_str(), W_OK) == 0) {
     for (const auto& name : base::list_folder(folder / locks_folder)) {
       if (Sha256::parse(name)) {
-        base::FileLock::try_acquire(folder / locks_folder / name);
+        os::FileLock::try_acquire(folder / locks_folder / name);
       }
     }
   }

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "cli/commands/commands.hpp"
 
 #include <stdexcept>
 
@@ -37,11 +38,12 @@ Command program() {
                .summary = "Build, sign, install and inspect packages of CUDA kernels",
                .description = "Exit codes: 0 done; 1 the work failed or a check said no; 2 bad "
                               "usage or recipe; 3 not authentic or damaged; 130 interrupted."};
-  for (const auto group : {building_commands, shipping_commands, loading_commands,
-                           examining_commands, manual_commands}) {
-    for (auto& command : group()) {
-      root.subcommands.push_back(std::move(command));
-    }
+  for (const auto describe :
+       {probe_command,  init_command,    build_command,   link_command,        cache_command,
+        keygen_command, pack_command,    verify_command,  install_command,     uninstall_command,
+        lock_command,   sync_command,    publish_command, merge_command,       embed_command,
+        check_command,  inspect_command, diff_command,    completions_command, manual_command}) {
+    root.subcommands.push_back(describe());
   }
   return root;
 }

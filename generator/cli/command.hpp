@@ -60,13 +60,6 @@ struct Command {
 /// --json, which every command that reports takes.
 Option json_option();
 
-// One list for each folder of commands.
-std::vector<Command> building_commands();
-std::vector<Command> shipping_commands();
-std::vector<Command> loading_commands();
-std::vector<Command> examining_commands();
-std::vector<Command> manual_commands();
-
 /// The whole program, as a command with subcommands.
 Command program();
 

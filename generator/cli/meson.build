@@ -1,7 +1,45 @@
-cli_sources = files('command.cpp', 'console.cpp', 'main.cpp', 'parser.cpp')
-subdir('building')
-subdir('shipping')
-subdir('loading')
-subdir('examining')
-subdir('manual')
-layers += {'cli': {'sources': cli_sources, 'libraries': ['CLI11']}}
+layers += {
+  'cli': {
+    'sources': files(
+      'command.cpp',
+      'commands/build.cpp',
+      'commands/cache.cpp',
+      'commands/check.cpp',
+      'commands/completions.cpp',
+      'commands/diff.cpp',
+      'commands/embed.cpp',
+      'commands/init.cpp',
+      'commands/inspect.cpp',
+      'commands/install.cpp',
+      'commands/keygen.cpp',
+      'commands/link.cpp',
+      'commands/lock.cpp',
+      'commands/manual.cpp',
+      'commands/merge.cpp',
+      'commands/pack.cpp',
+      'commands/probe.cpp',
+      'commands/publish.cpp',
+      'commands/sync.cpp',
+      'commands/uninstall.cpp',
+      'commands/verify.cpp',
+      'console.cpp',
+      'main.cpp',
+      'manual/bash.cpp',
+      'manual/fish.cpp',
+      'manual/man.cpp',
+      'manual/markdown.cpp',
+      'manual/topic.cpp',
+      'manual/zsh.cpp',
+      'options/build_options.cpp',
+      'options/fleet.cpp',
+      'options/package_options.cpp',
+      'options/set_options.cpp',
+      'options/signing_key.cpp',
+      'options/tool_options.cpp',
+      'options/trust_options.cpp',
+      'parser.cpp',
+      'summary.cpp',
+    ),
+    'libraries': ['CLI11'],
+  },
+}

@@ -5,7 +5,7 @@
 #include "compile/host_module.hpp"
 #include "compile/locked.hpp"
 #include "compile/prebuilt.hpp"
-#include "image/device_code.hpp"
+#include "image_info/device_code.hpp"
 #include "package/layout.hpp"
 
 #include <algorithm>
@@ -15,7 +15,7 @@ namespace {
 
 using package::ModuleKind;
 
-package::Image image_from(image::Entry entry) {
+package::Image image_from(image_info::Entry entry) {
   return {.target = entry.target,
           .min_driver = entry.min_driver,
           .ptx_isa = entry.ptx_isa,
@@ -110,7 +110,7 @@ void Assembly::keep_image(const Item& item, ModuleKind kind, package::Image imag
 
 void Assembly::add_image(const Item& item, const target::Target& target, std::string_view bytes,
                          const std::optional<target::Target>& ptx_from, const Story& story) {
-  auto entries = image::read_device_code(bytes);
+  auto entries = image_info::read_device_code(bytes);
   if (entries.empty()) {
     throw base::failure("the compiler's output holds no code that a GPU can load", "see the flags");
   }
@@ -121,8 +121,8 @@ void Assembly::add_image(const Item& item, const target::Target& target, std::st
 }
 
 void Assembly::keep_library(const Item& item, std::string_view bytes, Row row) {
-  const auto code = image::read_host_code(bytes);
-  const bool shared = code.format == image::HostFormat::shared_library;
+  const auto code = image_info::read_host_code(bytes);
+  const bool shared = code.format == image_info::HostFormat::shared_library;
   const auto kind = shared ? ModuleKind::shared_library : ModuleKind::static_library;
 
   const auto file = fmt::format("lib{}.{}", item.name(), shared ? "so" : "a");

@@ -3,7 +3,7 @@
 #include "compile/receipt.hpp"
 #include "compile/unit.hpp"
 #include "compile/watched.hpp"
-#include "emit/tree.hpp"
+#include "tree/writer.hpp"
 
 namespace cupack::compile {
 
@@ -59,7 +59,7 @@ private:
   const Options& options_;
   FileIndex& index_;
   base::Reporter& reporter_;
-  std::optional<emit::TreeWriter> tree_;
+  std::optional<tree::TreeWriter> tree_;
 
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;

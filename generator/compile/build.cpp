@@ -7,8 +7,8 @@
 #include "compile/flat.hpp"
 #include "compile/jobs.hpp"
 #include "compile/locked.hpp"
-#include "compile/memory.hpp"
 #include "compile/settled.hpp"
+#include "os/memory.hpp"
 #include "package/layout.hpp"
 
 #include <ctime>
@@ -108,7 +108,7 @@ private:
     const auto& paths = *project_.paths;
     StepCache cache(store_, remote_ ? &*remote_ : nullptr, index_, paths, epoch_);
     Planner planner(*project_.toolchain, options_.engine, paths, index_, memo_, recorder_);
-    Slots slots(options_.jobs, available_memory() / 10 * 9, Jobserver::connect());
+    Slots slots(options_.jobs, os::available_memory() / 10 * 9, os::Jobserver::connect());
     History history(memo_, project_.recipe.package.name);
     if (!diagnostics_) {
       diagnostics_.emplace(paths, recorder_);

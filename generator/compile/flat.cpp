@@ -2,8 +2,8 @@
 
 #include "base/format.hpp"
 #include "emit/config_header.hpp"
-#include "emit/source/embed.hpp"
-#include "emit/source/launchers.hpp"
+#include "emit/embed.hpp"
+#include "emit/launchers.hpp"
 #include "package/layout.hpp"
 
 namespace cupack::compile {

@@ -77,7 +77,7 @@ std::string link_shared(Engine& engine, const Item& item, const LinkInputs& obje
   std::set<std::string> undefined;
   for (const auto& object : objects.files()) {
     step.arguments.push_back(in_scratch(object.name));
-    const auto needs = image::read_host_code(base::read_file(object.path)).undefined_symbols;
+    const auto needs = image_info::read_host_code(base::read_file(object.path)).undefined_symbols;
     undefined.insert(needs.begin(), needs.end());
   }
   for (const auto& folder : engine.toolchain.library_folders()) {
@@ -148,7 +148,7 @@ std::string build_library(Engine& engine, const Project& project, const Item& it
   return engine.options.strip ? strip(engine, library, shared, owner, story) : library;
 }
 
-package::Library describe_library(const recipe::Module& module, const image::HostCode& code,
+package::Library describe_library(const recipe::Module& module, const image_info::HostCode& code,
                                   std::string path) {
   auto defined = code.strong_symbols;
   base::append(defined, code.weak_symbols);
@@ -158,7 +158,7 @@ package::Library describe_library(const recipe::Module& module, const image::Hos
     }
   }
   auto links = links_for(module, code.undefined_symbols);
-  if (code.format == image::HostFormat::shared_library) {
+  if (code.format == image_info::HostFormat::shared_library) {
     // These are inside it already.
     std::erase_if(links, [](const std::string& name) {
       return name.ends_with("_static") || name == "cudadevrt";

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compile/linking.hpp"
-#include "image/host_code.hpp"
+#include "image_info/host_code.hpp"
 
 namespace cupack::compile {
 
@@ -14,7 +14,7 @@ std::string build_library(Engine& engine, const Project& project, const Item& it
 
 /// The manifest's entry for a library, built or prebuilt. An export that it does not define is an
 /// Error.
-package::Library describe_library(const recipe::Module& module, const image::HostCode& code,
+package::Library describe_library(const recipe::Module& module, const image_info::HostCode& code,
                                   std::string path);
 
 } // namespace cupack::compile

@@ -2,7 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/stopwatch.hpp"
-#include "image/device_code.hpp"
+#include "image_info/device_code.hpp"
 #include "target/compatibility.hpp"
 #include "toolchain/target_choice.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 void check_usable(std::string_view bytes, const target::Target& target) {
   target::Targets all;
   bool only_linked_code = false;
-  for (const auto& entry : image::read_device_code(bytes)) {
+  for (const auto& entry : image_info::read_device_code(bytes)) {
     all.insert(entry.target);
     if (target::runs_on(entry.target, target.capability)) {
       if (entry.relocatable || entry.target.is_ptx()) {
@@ -48,7 +48,7 @@ Linked link_offline(const std::vector<base::Path>& inputs, const target::Target&
   const auto run_tool = [&](const std::string& tool, base::Strings arguments) {
     arguments.insert(arguments.begin(),
                      {toolchain.tools.at(tool).string(), "-arch=" + target.name(), "-m64"});
-    const auto outcome = base::run({arguments, scratch.path(), toolchain.step_environment()});
+    const auto outcome = os::run({arguments, scratch.path(), toolchain.step_environment()});
     auto said = outcome.out + outcome.err;
     for (const auto& [stand_in, original] : originals) {
       said = base::replace_all(said, stand_in, original);

@@ -134,7 +134,7 @@ std::string Planner::dry_run(const base::Strings& arguments, const base::Strings
   base::make_folders(folder.path() / scratch_word);
   invocation.folder = folder.path();
   invocation.environment["TMPDIR"] = folder.path().string();
-  const auto outcome = base::run(invocation);
+  const auto outcome = os::run(invocation);
   if (!outcome.ok()) {
     const auto said = toolchain::parse_dry_run(outcome.err + outcome.out).messages;
     throw base::Error(outcome.signal != 0 ? base::ErrorKind::failed : base::ErrorKind::usage,

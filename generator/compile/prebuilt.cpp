@@ -3,7 +3,7 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
-#include "image/host_code.hpp"
+#include "image_info/host_code.hpp"
 
 namespace cupack::compile {
 namespace {
@@ -17,7 +17,7 @@ PrebuiltContents read_images(const recipe::Module& module, std::string_view byte
   PrebuiltContents contents{image::format_of(bytes) == image::Format::ptx ? ModuleKind::ptx
                                                                           : ModuleKind::fatbin};
   target::Targets seen;
-  for (auto& entry : image::read_device_code(bytes)) {
+  for (auto& entry : image_info::read_device_code(bytes)) {
     // PTX that needs nothing from outside may be meant for either use.
     if (entry.relocatable || (entry.target.is_ptx() && module.kind == ModuleKind::relocatable)) {
       contents.kind = ModuleKind::relocatable;
@@ -70,10 +70,10 @@ std::optional<PrebuiltFile> read_prebuilt(const recipe::Module& module, const ba
 
 PrebuiltContents classify_prebuilt(const recipe::Module& module, const PrebuiltFile& file) {
   PrebuiltContents contents;
-  if (const auto host = image::host_format_of(file.bytes);
-      host && host != image::HostFormat::object) {
-    contents.kind = host == image::HostFormat::archive ? ModuleKind::static_library
-                                                       : ModuleKind::shared_library;
+  if (const auto host = image_info::host_format_of(file.bytes);
+      host && host != image_info::HostFormat::object) {
+    contents.kind = host == image_info::HostFormat::archive ? ModuleKind::static_library
+                                                            : ModuleKind::shared_library;
     const auto& budget = module.budget;
     if (budget.registers || budget.spill_bytes || budget.stack_bytes || budget.shared_bytes ||
         budget.image_bytes) {

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/reporter.hpp"
 #include "compile/file_index.hpp"
-#include "image/device_code.hpp"
+#include "image_info/device_code.hpp"
 #include "recipe/recipe.hpp"
 
 namespace cupack::compile {
@@ -22,7 +22,7 @@ std::optional<PrebuiltFile> read_prebuilt(const recipe::Module& module, const ba
 
 struct PrebuiltContents {
   package::ModuleKind kind{};
-  std::vector<image::Entry> entries{}; ///< One for each target; none for a library.
+  std::vector<image_info::Entry> entries{}; ///< One for each target; none for a library.
 };
 
 /// By the file's contents. An Error if they are unusable, or not what the recipe says of them.

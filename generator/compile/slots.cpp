@@ -6,7 +6,7 @@
 
 namespace cupack::compile {
 
-Slots::Slots(unsigned jobs, std::uint64_t memory, std::optional<Jobserver> jobserver)
+Slots::Slots(unsigned jobs, std::uint64_t memory, std::optional<os::Jobserver> jobserver)
     : jobs_(jobs), memory_(memory), jobserver_(std::move(jobserver)),
       cancel_(::eventfd(0, EFD_CLOEXEC)) {}
 

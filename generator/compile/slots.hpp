@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "compile/jobserver.hpp"
+#include "os/jobserver.hpp"
 
 #include <condition_variable>
 #include <set>
@@ -37,7 +37,7 @@ public:
     unsigned lane_ = 0;
   };
 
-  Slots(unsigned jobs, std::uint64_t memory, std::optional<Jobserver> jobserver);
+  Slots(unsigned jobs, std::uint64_t memory, std::optional<os::Jobserver> jobserver);
 
   /// Makes waiting and later Slots throw Cancelled, and cancel_descriptor() readable.
   void cancel();
@@ -50,7 +50,7 @@ private:
 
   unsigned jobs_;
   std::uint64_t memory_;
-  std::optional<Jobserver> jobserver_;
+  std::optional<os::Jobserver> jobserver_;
   base::Fd cancel_;
 
   std::mutex mutex_;

@@ -30,7 +30,7 @@ public:
   /// Those of a record that was found or added.
   const Conditions& conditions(const Sha256& digest);
 
-  std::optional<base::FileLock> lock(const Sha256& name) const { return store_.lock(name); }
+  std::optional<os::FileLock> lock(const Sha256& name) const { return store_.lock(name); }
   const std::string& epoch() const { return epoch_; }
   /// Whether a source uses a time that will be another in the next build.
   bool depends_on_the_clock(const std::optional<std::string>& fixed_epoch) const;

@@ -33,7 +33,7 @@ bool says_any(std::string_view text, const base::Strings& phrases) {
 }
 
 /// The kernel's killer sends signal 9, of which GCC's driver and nvcc tell in their own words.
-bool ran_out_of_memory(const base::Outcome& outcome) {
+bool ran_out_of_memory(const os::Outcome& outcome) {
   return outcome.signal == SIGKILL || outcome.exit_code == 128 + SIGKILL ||
          (!outcome.ok() &&
           says_any(outcome.err, {"due to signal 9", "Killed signal terminated", "std::bad_alloc",
@@ -97,13 +97,13 @@ private:
     return extras;
   }
 
-  base::Invocation make_invocation() const {
+  os::Invocation make_invocation() const {
     const auto& toolchain = engine_.toolchain;
-    base::Invocation invocation{.folder = in_root_ ? base::Path(engine_.paths.root()) : scratch_,
-                                .environment = step_.tool == Tool::nvcc
-                                                   ? toolchain.invocation({}).environment
-                                                   : toolchain.step_environment(),
-                                .cancel_descriptor = engine_.slots.cancel_descriptor()};
+    os::Invocation invocation{.folder = in_root_ ? base::Path(engine_.paths.root()) : scratch_,
+                              .environment = step_.tool == Tool::nvcc
+                                                 ? toolchain.invocation({}).environment
+                                                 : toolchain.step_environment(),
+                              .cancel_descriptor = engine_.slots.cancel_descriptor()};
     invocation.environment["TMPDIR"] = scratch_.string();
     invocation.environment["SOURCE_DATE_EPOCH"] = engine_.cache.epoch();
     // Bare names, where possible: some tools write the names of their files into their output.
@@ -138,11 +138,11 @@ private:
     return remembered > 0 ? remembered : std::max(small_kernel, engine_.largest_peak.load());
   }
 
-  base::Outcome attempt(const base::Invocation& invocation, bool alone) {
+  os::Outcome attempt(const os::Invocation& invocation, bool alone) {
     const Slots::Slot slot(engine_.slots, {owner_.rank, expected_peak(), alone});
     start_ = engine_.index.now();
     const double start_ms = engine_.timeline.now_ms();
-    auto outcome = base::run(invocation);
+    auto outcome = os::run(invocation);
     if (outcome.stopped) {
       throw Cancelled();
     }
@@ -157,7 +157,7 @@ private:
     return outcome;
   }
 
-  [[noreturn]] void fail(const base::Outcome& outcome) const {
+  [[noreturn]] void fail(const os::Outcome& outcome) const {
     const auto tool = base::Path(step_.arguments[0]).filename().string();
     const auto& said = result_.diagnostics;
     if (auto mismatch = toolchain::explain_host_mismatch(said, engine_.toolchain)) {

@@ -81,7 +81,7 @@ private:
   Story& outer_story_;
   std::vector<Sha256> recipes_; ///< By step: all of its key but the inputs.
   std::deque<State> states_;
-  std::vector<std::optional<base::FileLock>> locks_;
+  std::vector<std::optional<os::FileLock>> locks_;
 
   std::mutex mutex_; ///< For what follows.
   std::map<std::string, File> files_;

@@ -1,6 +1,11 @@
 layers += {
   'driver': {
-    'sources': files('api.cpp', 'context.cpp', 'devices.cpp', 'jit.cpp'),
+    'sources': files(
+      'api.cpp',
+      'context.cpp',
+      'devices.cpp',
+      'jit.cpp',
+    ),
     'libraries': ['dl'],
   },
 }

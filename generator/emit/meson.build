@@ -1,11 +1,11 @@
-subdir('source')
 layers += {
   'emit': {
-    'sources': emit_source_files + files(
+    'sources': files(
       'config_header.cpp',
       'depfile.cpp',
+      'embed.cpp',
+      'launchers.cpp',
       'pkg_config.cpp',
-      'tree.cpp',
     ),
     'libraries': [],
   },

@@ -1,5 +1,6 @@
-// Apart from device_code.cpp, so that a program that only checks images links no decompressor.
-#include "image/device_code.hpp"
+#include "image/format.hpp"
+
+#include "base/text.hpp"
 #include "image/elf.hpp"
 #include "image/fatbin.hpp"
 #include "image/ptx_tokens.hpp"

@@ -10,6 +10,7 @@ layers += {
       'schema.cpp',
       'tree.cpp',
       'trust.cpp',
+      'version_order.cpp',
     ),
     'libraries': ['libcrypto'],
   },

@@ -3,8 +3,8 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
-#include "base/process.hpp"
 #include "driver/devices.hpp"
+#include "os/process.hpp"
 #include "target/compatibility.hpp"
 
 #include <algorithm>
@@ -62,7 +62,7 @@ std::optional<target::CudaVersion> read_banner(std::string_view banner) {
 bool ask_nvidia_smi(const base::Path& program, Survey& survey) {
   const auto ask = [&, limit = deadline()](base::Strings arguments) {
     arguments.insert(arguments.begin(), program.string());
-    return base::run({.arguments = arguments, .deadline = limit});
+    return os::run({.arguments = arguments, .deadline = limit});
   };
   const auto outcome = ask(
       {"--query-gpu=index,name,compute_cap,driver_version,memory.total", "--format=csv,noheader"});

@@ -17,7 +17,7 @@ std::optional<std::uint64_t> number_after(std::string_view text, std::string_vie
 
 bool has_library(const std::string& name, const Toolchain* toolchain) {
   const auto pkg_config = base::find_program(base::variable("PKG_CONFIG").value_or("pkg-config"));
-  if (pkg_config && base::run({.arguments = {pkg_config->string(), "--exists", name}}).ok()) {
+  if (pkg_config && os::run({.arguments = {pkg_config->string(), "--exists", name}}).ok()) {
     return true;
   }
   const auto compiler = toolchain != nullptr
@@ -32,7 +32,7 @@ bool has_library(const std::string& name, const Toolchain* toolchain) {
   for (const auto& folder : toolchain != nullptr ? toolchain->library_folders() : base::Strings()) {
     arguments.push_back("-L" + folder);
   }
-  return base::run({.arguments = arguments, .folder = scratch.path()}).ok();
+  return os::run({.arguments = arguments, .folder = scratch.path()}).ok();
 }
 
 std::string native_processor(const base::Strings& options, const Toolchain& toolchain) {
@@ -40,7 +40,7 @@ std::string native_processor(const base::Strings& options, const Toolchain& tool
   base::append(arguments, options);
   // If the compiler refuses an option, the build will say so.
   const auto said =
-      base::run({.arguments = arguments, .environment = toolchain.step_environment()}).err;
+      os::run({.arguments = arguments, .environment = toolchain.step_environment()}).err;
   base::Sha256Hasher hasher;
   for (const auto line : base::lines(said)) {
     // Only the commands are indented. Their paths say nothing of the processor.

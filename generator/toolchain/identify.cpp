@@ -15,11 +15,11 @@ namespace {
 
 using base::Json;
 
-std::string output_of(base::Invocation invocation, const base::TempFolder& scratch) {
+std::string output_of(os::Invocation invocation, const base::TempFolder& scratch) {
   invocation.folder = scratch.path();
   invocation.environment["TMPDIR"] = scratch.path().string();
   invocation.deadline = std::chrono::minutes(2);
-  const auto outcome = base::run(invocation);
+  const auto outcome = os::run(invocation);
   if (!outcome.ok()) {
     const auto said = parse_dry_run(outcome.err + outcome.out).messages;
     throw base::failure(

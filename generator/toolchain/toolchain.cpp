@@ -45,12 +45,12 @@ base::Strings Toolchain::library_folders() const {
   return folders;
 }
 
-base::Invocation Toolchain::invocation(const base::Strings& arguments) const {
-  base::Invocation invocation{.arguments = {nvcc.path.string()},
-                              .environment = {{prepend_variable, std::nullopt},
-                                              {append_variable, std::nullopt},
-                                              {"NVCC_CCBIN", std::nullopt},
-                                              {"LC_ALL", "C"}}};
+os::Invocation Toolchain::invocation(const base::Strings& arguments) const {
+  os::Invocation invocation{.arguments = {nvcc.path.string()},
+                            .environment = {{prepend_variable, std::nullopt},
+                                            {append_variable, std::nullopt},
+                                            {"NVCC_CCBIN", std::nullopt},
+                                            {"LC_ALL", "C"}}};
   if (host_compiler_given) {
     base::append(invocation.arguments, {"-ccbin", host_compiler.path.string()});
   }
@@ -58,8 +58,8 @@ base::Invocation Toolchain::invocation(const base::Strings& arguments) const {
   return invocation;
 }
 
-base::EnvironmentChanges Toolchain::step_environment() const {
-  base::EnvironmentChanges changes(variables.begin(), variables.end());
+os::EnvironmentChanges Toolchain::step_environment() const {
+  os::EnvironmentChanges changes(variables.begin(), variables.end());
   changes["LC_ALL"] = "C";
   // The profile leaves an empty entry, which would load libraries from the sources' folder.
   if (auto& path = changes["LD_LIBRARY_PATH"]) {

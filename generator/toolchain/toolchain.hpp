@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/memo.hpp"
-#include "base/process.hpp"
+#include "os/process.hpp"
 #include "package/inputs_lock.hpp"
 #include "toolchain/dry_run.hpp"
 #include "toolchain/search.hpp"
@@ -28,9 +28,9 @@ struct Toolchain {
   base::Strings library_folders() const;
 
   /// nvcc with the chosen host compiler, and without the flag variables, which cupack reads itself.
-  base::Invocation invocation(const base::Strings& arguments) const;
+  os::Invocation invocation(const base::Strings& arguments) const;
   /// For running one of nvcc's steps without it.
-  base::EnvironmentChanges step_environment() const;
+  os::EnvironmentChanges step_environment() const;
   /// Every file whose change makes this another toolchain.
   std::vector<base::Path> files() const;
 };

@@ -20,8 +20,8 @@ class Bench:
         self.folder = folder
         self.runs = runs
         self.program = build / "generator/cupack"
-        library = build / "generator/loader/library"
-        flags = ["-O2", "-std=c++17", f"-I{ROOT}/generator/loader/include", f"-L{library}"]
+        library = build / "generator/libcupack/library"
+        flags = ["-O2", "-std=c++17", f"-I{ROOT}/generator/libcupack/include", f"-L{library}"]
         flags += ["-Xlinker", f"-rpath={library}", "-lcupack", "-lcuda"]
         self.run("nvcc", Path(__file__).with_name("load_timer.cpp"), *flags, "-o", "timer")
         self.run(self.program, "keygen", "bench")

@@ -2,14 +2,14 @@
 # with sanitizers, a fuzzer links the low `layers` whole and only single `sources` of the others.
 fuzz_groups = {
   'target': {'harnesses': ['targets'], 'layers': [], 'sources': []},
-  'image': {'harnesses': ['fatbin', 'cubin', 'ptx', 'host'], 'layers': ['image'], 'sources': []},
+  'image_info': {'harnesses': ['fatbin', 'cubin', 'ptx', 'host'], 'layers': ['image_info', 'image'], 'sources': []},
   'package': {'harnesses': ['manifest', 'inputs_lock', 'minisign'], 'layers': ['package'], 'sources': []},
-  'archive': {
+  'release': {
     'harnesses': ['index', 'secret_key'],
     'layers': ['package'],
-    'sources': ['archive/index.cpp', 'archive/secret_key.cpp'],
+    'sources': ['release/index.cpp', 'release/secret_key.cpp'],
   },
-  'prefix': {'harnesses': ['lock'], 'layers': ['package'], 'sources': ['prefix/lock_file.cpp']},
+  'uses': {'harnesses': ['lock'], 'layers': ['package'], 'sources': ['uses/lock_file.cpp']},
   'compile': {
     'harnesses': ['depfile', 'plan', 'includes'],
     'layers': [],

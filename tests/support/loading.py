@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from support.harness import BUILD, ROOT, Cupack, run, write
 
-LIBRARY = BUILD / "generator" / "loader" / "library"
-INCLUDE = ROOT / "generator" / "loader" / "include"
+LIBRARY = BUILD / "generator" / "libcupack" / "library"
+INCLUDE = ROOT / "generator" / "libcupack" / "include"
 STAND_IN = BUILD / "tests" / "gpu" / "stand_in"
 CALLS = BUILD / "tests" / "gpu" / "calls"
 LINK_LIBCUPACK = [f"-L{LIBRARY}", "-lcupack", f"-Wl,-rpath,{LIBRARY}"]

@@ -16,11 +16,11 @@ COMPILERS = [Path(n) for n in [shutil.which("nvcc"), *(t / "bin/nvcc" for t in T
 
 
 def read(path):
-    return json.loads(run(BUILD / "tests/unit/image/image-dump", path).stdout)
+    return json.loads(run(BUILD / "tests/unit/image_info/image-dump", path).stdout)
 
 
 def refusal(path):
-    return run(BUILD / "tests/unit/image/image-dump", path, code=1).stderr
+    return run(BUILD / "tests/unit/image_info/image-dump", path, code=1).stderr
 
 
 def release(nvcc):

@@ -67,7 +67,7 @@ def test_a_program_finds_the_package_in_its_own_prefix(sample, tmp_path):
     program = sample("90") / "bin" / "calls"
     program.parent.mkdir()
     shutil.copy(CALLS, program)
-    library = {"LD_LIBRARY_PATH": CALLS.parents[2] / "generator/loader/library"}
+    library = {"LD_LIBRARY_PATH": CALLS.parents[2] / "generator/libcupack/library"}
     ok(run_calls(program, tmp_path, [UNSIGNED, "open sample"], library)[0])
 
 

@@ -1,7 +1,7 @@
 // Files, locks, processes and threads.
-#include "base/file_lock.hpp"
 #include "base/parallel.hpp"
-#include "base/process.hpp"
+#include "os/file_lock.hpp"
+#include "os/process.hpp"
 #include "support/errors.hpp"
 
 #include <atomic>
@@ -9,6 +9,9 @@
 
 namespace cupack::base {
 namespace {
+
+using os::FileLock;
+using os::run;
 
 using namespace std::chrono_literals;
 using test::refuses;

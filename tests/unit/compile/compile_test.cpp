@@ -1,9 +1,9 @@
 // What tests/cli cannot arrange through the program: this machine's memory and fixed paths.
 
 #include "compile/depfile.hpp"
-#include "compile/memory.hpp"
 #include "compile/preprocessed.hpp"
 #include "compile/slots.hpp"
+#include "os/memory.hpp"
 #include "toolchain/gpus.hpp"
 
 #include <atomic>
@@ -49,15 +49,15 @@ TEST(Memory, IsTheLeastOfTheMachineAndEveryGroupAbove) {
     base::write_file(root.path() / path, text);
   };
   write("proc/meminfo", "MemTotal: 900 kB\nMemAvailable:     800 kB\n");
-  EXPECT_EQ(available_memory(root.path()), 800 * 1024);
+  EXPECT_EQ(os::available_memory(root.path()), 800 * 1024);
   write("proc/self/cgroup", "0::/jobs/one\n");
   write("sys/fs/cgroup/jobs/one/memory.max", "max\n");
   write("sys/fs/cgroup/jobs/memory.max", "5000\n");
   write("sys/fs/cgroup/jobs/memory.stat", "anon 1000\nfile 3900\n");
-  EXPECT_EQ(available_memory(root.path()), 4000);
+  EXPECT_EQ(os::available_memory(root.path()), 4000);
   write("proc/self/cgroup", "5:cpu:/\n4:memory:/old\n");
   write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "700\n");
-  EXPECT_EQ(available_memory(root.path()), 700);
+  EXPECT_EQ(os::available_memory(root.path()), 700);
 }
 
 TEST(Slots, AdmitOnlyWhatMemoryHoldsButAlwaysOne) {

@@ -1,0 +1,49 @@
+#include "cli/commands/commands.hpp"
+#include "cli/console.hpp"
+#include "release/source.hpp"
+#include "report/inspection.hpp"
+
+namespace cupack::cli {
+namespace {
+
+int run(const Arguments& arguments, Console& console) {
+  const auto source = release::Source::open(arguments.path("PACKAGE"), package::Trust::anyone());
+  const report::Inspection inspection(source.manifest(), source.verify());
+  const auto page = arguments.value("--html");
+  if (page) {
+    base::write_file(*page, report::to_html(inspection));
+    console.tell("wrote " + base::printable(*page));
+  }
+  if (arguments.has("--json")) {
+    console.print_json(report::to_json(inspection));
+  } else if (!page) {
+    console.print(report::to_text(inspection));
+  }
+  return 0;
+}
+
+} // namespace
+
+Command inspect_command() {
+  return {
+      .name = "inspect",
+      .summary = "Show a package's modules, kernels, resources and sizes",
+      .description =
+          "Lists each kernel's parameters, registers, stack, spills, shared and constant memory "
+          "and launch bounds, the size of each image, and the GPUs that are served. Points out "
+          "images that no GPU would be given, duplicates, spills, and kernels that some targets "
+          "lack. Files are checked for damage, but the signature is not: that is the job of "
+          "verify.",
+      .options = {{.name = "PACKAGE",
+                   .help = "A tree, an archive or an index",
+                   .takes = Takes::path,
+                   .required = true},
+                  {.name = "--html",
+                   .value = "FILE",
+                   .help = "Write one self-contained web page in place of the tables",
+                   .takes = Takes::file},
+                  json_option()},
+      .run = run};
+}
+
+} // namespace cupack::cli

@@ -1,0 +1,68 @@
+#include "uses/lock.hpp"
+#include "base/format.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/options/package_options.hpp"
+#include "cli/options/set_options.hpp"
+
+namespace cupack::cli {
+namespace {
+
+void print_pins(const uses::LockFile& lock, Console& console) {
+  for (const auto& [name, pinned] : lock) {
+    for (const auto& pin : pinned.pins) {
+      console.print(fmt::format("{} {}{}: manifest {}, {}", name, pinned.version,
+                                pin.variant ? ' ' + *pin.variant : "",
+                                pin.manifest.hex().substr(0, 12),
+                                pin.signer ? "key " + pin.signer->id.text() : "unsigned"));
+    }
+  }
+}
+
+int run(const Arguments& arguments, Console& console) {
+  const auto recipe = recipe_with_uses(arguments);
+  const auto old = uses::load_lock_file(recipe.root);
+  const auto lock = uses::lock(recipe, old.value_or(uses::LockFile()), arguments.values("--update"),
+                               set_options(arguments), console);
+  const std::string text = uses::write_lock_file(lock);
+  const base::Path path = recipe.root / uses::lock_file_name;
+  // By meaning, not bytes: a checkout that has turned the line ends into CRLF is not made dirty.
+  const bool changed = !old || uses::write_lock_file(*old) != text;
+  if (changed && arguments.has("--check")) {
+    throw base::failure(
+        fmt::format("{} is {}", base::quote(path.string()), old ? "out of date" : "missing"),
+        "run 'cupack lock'");
+  }
+  if (changed) {
+    base::write_file(path, text, {.durable = true});
+  }
+  if (arguments.has("--json")) {
+    console.print_json(base::Json::parse(text).set("path", path.string()).set("changed", changed));
+    return 0;
+  }
+  print_pins(lock, console);
+  console.tell(changed ? "wrote " + path.string() : path.string() + " is up to date");
+  return 0;
+}
+
+} // namespace
+
+Command lock_command() {
+  return {.name = "lock",
+          .summary = "Pin the recipe's [uses] in cupack.lock",
+          .description =
+              "Verifies every listed variant of every package, checks that they fit the "
+              "recipe and each other, and records each one's manifest digest and signer. "
+              "Other contents under a version that is already pinned are exit 3.",
+          .options = with_set_options(
+              {wanted_targets_option("Also require code that runs on these targets"),
+               {.name = "--update",
+                .value = "NAME",
+                .help = "Pin this package anew, although its version is the same",
+                .takes = Takes::text,
+                .repeatable = true},
+               {.name = "--check", .help = "Write nothing; fail if the lock would change"}}),
+          .run = run};
+}
+
+} // namespace cupack::cli

@@ -1,0 +1,55 @@
+#include "base/format.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/options/package_options.hpp"
+#include "cli/options/trust_options.hpp"
+#include "cli/summary.hpp"
+#include "install/selection.hpp"
+#include "package/layout.hpp"
+
+namespace cupack::cli {
+namespace {
+
+int run(const Arguments& arguments, Console& console) {
+  const auto targets = wanted_targets(arguments);
+  const auto source = only_source(expected_sources(arguments, required_trust(arguments)));
+  const auto parts = source.verify();
+  if (targets) {
+    // One target's archive can answer this without the common one.
+    auto available = parts;
+    available.emplace(package::common_part);
+    install::select_parts(source.manifest(), available, {.targets = targets});
+    install::note_unserved(source.manifest(), parts, *targets, console);
+  }
+  const auto& head = source.head();
+  const auto result = package_json(head, parts);
+  if (arguments.has("--json")) {
+    console.print_json(result);
+    return 0;
+  }
+  console.print(fmt::format("{} (abi {}) is whole, and {}", head.manifest.stem(), head.manifest.abi,
+                            head.signer      ? "signed by key " + head.signer->id.text()
+                            : head.signature ? "its signature was not checked"
+                                             : "not signed"));
+  console.print("parts: " + list_parts(parts));
+  if (const auto absent = result.at("absent_parts").strings(); !absent.empty()) {
+    console.print("not here: " + base::join(absent, ", "));
+  }
+  return 0;
+}
+
+} // namespace
+
+Command verify_command() {
+  return {.name = "verify",
+          .summary = "Check that a package is authentic and whole",
+          .description = "Checks the manifest's signature and every file, and says which parts are "
+                         "there. The exit code is 3 for a package that is not authentic or is "
+                         "damaged, and 1 if --targets is not covered.",
+          .options = {packages_option(), pubkey_option(), allow_unsigned_option(), expect_option(),
+                      wanted_targets_option("Also require code that runs on these targets"),
+                      json_option()},
+          .run = run};
+}
+
+} // namespace cupack::cli

@@ -1,1 +1,0 @@
-cli_sources += files('commands.cpp', 'diff.cpp', 'inspect.cpp')

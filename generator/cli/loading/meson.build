@@ -1,1 +1,0 @@
-cli_sources += files('check.cpp', 'commands.cpp', 'embed.cpp', 'fleet.cpp')

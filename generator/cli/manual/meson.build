@@ -1,9 +1,0 @@
-cli_sources += files(
-  'bash.cpp',
-  'commands.cpp',
-  'fish.cpp',
-  'man.cpp',
-  'markdown.cpp',
-  'topic.cpp',
-  'zsh.cpp',
-)

@@ -1,0 +1,206 @@
+#include "cli/options/build_options.hpp"
+
+#include "base/environment.hpp"
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "base/parallel.hpp"
+#include "cli/options/tool_options.hpp"
+#include "package/layout.hpp"
+#include "package/places.hpp"
+
+namespace cupack::cli {
+namespace {
+
+Option flag(std::string name, std::string help) {
+  return {.name = std::move(name), .help = std::move(help)};
+}
+
+Option repeatable(std::string name, std::string value, std::string help, char letter = 0) {
+  return {std::move(name), std::move(value), std::move(help), Takes::text, letter, false, true};
+}
+
+Option from_variable(Option option, std::string variable) {
+  option.variable = std::move(variable);
+  return option;
+}
+
+base::Error bad_value(std::string_view option, std::string_view value, std::string hint) {
+  return base::usage_error(fmt::format("{} cannot be {}", option, base::quote(value)),
+                           std::move(hint));
+}
+
+std::map<std::string, bool> read_features(const Arguments& arguments) {
+  std::map<std::string, bool> features;
+  for (const auto& word : arguments.values("--feature")) {
+    const auto sign = word.find('=');
+    const auto value = sign == std::string::npos ? "1" : base::lower(word.substr(sign + 1));
+    if (!base::contains({"0", "1", "false", "true"}, value)) {
+      throw bad_value("--feature", word, "write NAME=1 or NAME=0");
+    }
+    features[word.substr(0, sign)] = value == "1" || value == "true";
+  }
+  return features;
+}
+
+std::map<std::string, base::Path> read_externals(const Arguments& arguments) {
+  std::map<std::string, base::Path> externals;
+  for (const auto& word : arguments.values("--external")) {
+    const auto sign = word.find('=');
+    if (sign == std::string::npos || !base::is_folder(word.substr(sign + 1))) {
+      throw bad_value("--external", word, "write NAME=DIR, with a folder that exists");
+    }
+    externals[word.substr(0, sign)] = std::filesystem::canonical(word.substr(sign + 1));
+  }
+  return externals;
+}
+
+compile::Shard read_shard(const std::string& word) {
+  const auto slash = word.find('/');
+  const auto index = base::parse_unsigned(word.substr(0, slash));
+  const auto count = base::parse_unsigned(slash == std::string::npos ? "" : word.substr(slash + 1));
+  if (!index || !count || *index == 0 || *index > *count) {
+    throw bad_value("--shard", word, "write I/N, with I from 1 to N");
+  }
+  return {*index, *count};
+}
+
+bool remote_write_by_variable() {
+  const auto value = base::variable("CUPACK_REMOTE_WRITE").value_or("0");
+  if (value != "0" && value != "1") {
+    throw bad_value("CUPACK_REMOTE_WRITE", value, "set it to 1 or 0");
+  }
+  return value == "1";
+}
+
+void check(const compile::Options& options, const Arguments& arguments) {
+  if (!options.shard && !arguments.has("--output")) {
+    throw base::usage_error("--output is required",
+                            "give the folder for the package, as in -o out");
+  }
+  for (const auto* name : {"--flat", "--depfile"}) {
+    if (options.shard && arguments.has(name)) {
+      throw base::usage_error(
+          fmt::format("{} has no use with --shard, which only fills the cache", name),
+          "give it to the last build, the one with --cache-only");
+    }
+  }
+  if (options.variant && !package::is_valid_name(*options.variant)) {
+    throw bad_value("--variant", *options.variant, "use ASCII letters, digits, '_', '-' and '.'");
+  }
+  if (!package::is_valid_libdir(options.libdir)) {
+    throw bad_value("--libdir", options.libdir,
+                    "give a folder within the prefix that begins with 'lib', such as lib64");
+  }
+  if (options.share_ptx && options.engine == compile::EngineKind::nvcc) {
+    throw base::usage_error("--share-ptx needs the staged engine", "leave out --engine nvcc");
+  }
+  if (arguments.has("--remote-write") && !options.remote_cache) {
+    throw base::usage_error("--remote-write needs a remote cache", "give --remote-cache URL");
+  }
+}
+
+} // namespace
+
+std::vector<Option> build_options() {
+  return {
+      {"PATH", "", "A recipe, or a folder with one or with .cu files; by default this folder",
+       Takes::path},
+      {"--output", "TREE", "The package tree to write; needed unless --shard is given",
+       Takes::folder, 'o'},
+      repeatable("--targets", "LIST", "Such as 80,90a,120+ptx or native [CUPACK_TARGETS]"),
+      repeatable("--modules", "LIST", "Build only these modules"),
+      repeatable("--feature", "NAME=0|1", "Override a feature"),
+      {"--variant", "NAME", "A label for this build of the version, such as cu12-aarch64",
+       Takes::text},
+      repeatable("--define", "NAME[=VALUE]", "Define a macro", 'D'),
+      repeatable("--flag", "WORD", "One more word for nvcc"),
+      repeatable("--host-flag", "WORD", "One more word for compiling and linking host libraries"),
+      repeatable("--external", "NAME=DIR", "The include folder of one of the recipe's externals"),
+      {"--libdir", "DIR", "Where host libraries go within the tree; by default lib", Takes::text},
+      flag("--strip", "Strip host libraries"),
+      flag("--strict", "Fail if an optional module cannot be built"),
+      {"--locked", "FILE", "Fail unless toolchain, flags and sources match this inputs.lock",
+       Takes::file},
+      from_variable(
+          {"--jobs", "N", "Tools to run at once; by default one for each core", Takes::text, 'j'},
+          "CUPACK_JOBS"),
+      nvcc_option(),
+      ccbin_option(),
+      {.name = "--engine",
+       .value = "ENGINE",
+       .help = "Who runs the steps: by default cupack, caching each",
+       .takes = Takes::text,
+       .choices = {"staged", "nvcc"}},
+      flag("--share-ptx", "Assemble targets that preprocess alike from the oldest one's PTX"),
+      {"--shard", "I/N", "Build the Ith of N shares into the cache, and write no tree",
+       Takes::text},
+      flag("--keep-going", "Build all that can be built before failing"),
+      cache_dir_option(),
+      flag("--cache-only", "Compile nothing; fail, listing what the cache lacks"),
+      from_variable(
+          {"--remote-cache", "URL", "A team's cache, on a web server or in a folder", Takes::text},
+          "CUPACK_REMOTE_CACHE"),
+      flag("--remote-write", "Add results to the remote cache [CUPACK_REMOTE_WRITE=1]"),
+      {"--receipt", "FILE", "Write what was done as JSON, on failure too", Takes::file},
+      {"--trace", "FILE", "Write a timeline that Perfetto opens", Takes::file},
+      flag("--explain", "Say why each image was rebuilt"),
+      {"--depfile", "FILE", "Write the inputs for Make or Ninja", Takes::file},
+      {"--stamp", "FILE", "Touch this file on success; it is the depfile's target", Takes::file},
+      {"--flat", "DIR", "Also keep the generated headers, embedding source and libraries here",
+       Takes::folder},
+      {.name = "--json", .help = "Print the receipt"},
+  };
+}
+
+compile::Options read_build_options(const Arguments& arguments) {
+  compile::Options options{.recipe = arguments.value("PATH").value_or("."),
+                           .tree = base::absolute_path(arguments.value("--output").value_or(".")),
+                           .features = read_features(arguments),
+                           .variant = arguments.value("--variant"),
+                           .defines = arguments.values("--define"),
+                           .flags = arguments.values("--flag"),
+                           .host_flags = arguments.values("--host-flag"),
+                           .externals = read_externals(arguments),
+                           .libdir = arguments.value("--libdir").value_or("lib"),
+                           .strip = arguments.has("--strip"),
+                           .strict = arguments.has("--strict"),
+                           .locked = arguments.value("--locked"),
+                           .nvcc = arguments.value("--nvcc"),
+                           .ccbin = arguments.value("--ccbin"),
+                           .share_ptx = arguments.has("--share-ptx"),
+                           .keep_going = arguments.has("--keep-going"),
+                           .cache = cache_folder(arguments).value_or(""),
+                           .cache_only = arguments.has("--cache-only"),
+                           .remote_cache = arguments.value("--remote-cache"),
+                           .trace = arguments.has("--trace")};
+  if (const auto flat = arguments.value("--flat")) {
+    options.flat = base::absolute_path(*flat);
+  }
+  if (arguments.has("--targets")) {
+    options.targets = base::join(arguments.values("--targets"), ",");
+  }
+  for (const auto& list : arguments.values("--modules")) {
+    const auto names = base::split(list, ",; ");
+    if (names.empty()) {
+      throw bad_value("--modules", list, "name some modules, or leave the option out");
+    }
+    options.modules.insert(options.modules.end(), names.begin(), names.end());
+  }
+  const auto jobs = arguments.number("--jobs").value_or(base::core_count());
+  if (jobs == 0 || jobs > 4096) {
+    throw bad_value("--jobs", std::to_string(jobs), "give a number from 1 to 4096");
+  }
+  options.jobs = static_cast<unsigned>(jobs);
+  if (arguments.value("--engine") == "nvcc") {
+    options.engine = compile::EngineKind::nvcc;
+  }
+  if (const auto shard = arguments.value("--shard")) {
+    options.shard = read_shard(*shard);
+  }
+  options.remote_write =
+      options.remote_cache && (arguments.has("--remote-write") || remote_write_by_variable());
+  check(options, arguments);
+  return options;
+}
+
+} // namespace cupack::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "release/source.hpp"
+
+// Options that several of the shipping commands take.
+namespace cupack::cli {
+
+/// PACKAGE...
+Option packages_option();
+Option expect_option();
+/// Opens PACKAGE..., and holds each to --expect.
+std::vector<release::Source> expected_sources(const Arguments& arguments,
+                                              const package::Trust& trust);
+/// Opens PACKAGE..., which must all be parts of one package.
+release::Source only_source(std::vector<release::Source> sources);
+std::vector<base::Path> package_paths(const Arguments& arguments);
+
+Option wanted_targets_option(std::string help);
+/// "native" is the GPUs present.
+std::optional<target::Targets> wanted_targets(const Arguments& arguments);
+
+Option output_option(std::string value, std::string help);
+
+Option prefix_option();
+/// --prefix, below DESTDIR if that is set.
+base::Path destination(const Arguments& arguments);
+
+Option foreign_host_option();
+/// Under DESTDIR the files are on their way to another machine.
+bool allows_foreign_host(const Arguments& arguments);
+
+} // namespace cupack::cli

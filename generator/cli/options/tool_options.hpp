@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/memo.hpp"
+#include "cli/command.hpp"
+
+// The options of the commands that use the toolchain or the cache.
+namespace cupack::cli {
+
+Option nvcc_option();
+Option ccbin_option();
+Option cache_dir_option();
+
+/// By --cache-dir, or the user's own. Nothing for a user with no home.
+std::optional<base::Path> cache_folder(const Arguments& arguments);
+/// The notes on this machine that are kept in that folder.
+base::Memo machine_memo(const Arguments& arguments);
+
+} // namespace cupack::cli

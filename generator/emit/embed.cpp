@@ -1,0 +1,204 @@
+#include "emit/embed.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "base/interrupt.hpp"
+#include "package/layout.hpp"
+
+namespace cupack::emit {
+namespace {
+
+// Code reaches its constants by 32-bit offsets, and needs some of those 2 GiB itself.
+constexpr std::uint64_t size_limit = 2'000'000'000;
+
+/// A file of the package, and where the assembler finds its bytes.
+struct Piece {
+  std::string path;
+  std::uint64_t size = 0;
+  base::Sha256 sha256{};
+  base::Path source;
+  std::uint64_t offset = 0;
+};
+
+struct Contents {
+  std::vector<Piece> pieces;
+  std::size_t images = 0;
+  std::uint64_t bytes = 0;
+};
+
+Contents contents_of(const base::Path& tree, const package::Manifest& manifest,
+                     const target::Targets& targets) {
+  Contents contents;
+  const auto add = [&](const std::string& path, std::uint64_t size, const base::Sha256& sha256) {
+    contents.pieces.push_back({path, size, sha256, base::absolute_path(tree / path)});
+    contents.bytes += size;
+  };
+  for (const auto& path :
+       {package::manifest_path(manifest.name), package::signature_path(manifest.name)}) {
+    if (const auto text = base::read_file_if_present(tree / path)) {
+      add(path, text->size(), base::Sha256::of(*text));
+    }
+  }
+  for (const auto& entry : manifest.modules) {
+    for (const auto& image : entry.second.images) {
+      if (targets.contains(image.target)) {
+        const auto& file = manifest.files.at(image.path);
+        add(image.path, file.size, file.sha256);
+        ++contents.images;
+      }
+    }
+  }
+  return contents;
+}
+
+base::Error too_large(const package::Manifest& manifest, const Contents& contents) {
+  return base::failure(
+      fmt::format("cannot embed {}: {} is more than the 2 GB that a program can be linked with",
+                  base::quote(manifest.name), base::human_size(contents.bytes)),
+      "embed fewer images with --targets, or install the package and load it from files with "
+      "cupack_open");
+}
+
+/// A string literal as both C and the assembler read it. '?' is escaped because of trigraphs.
+std::string literal(std::string_view text) {
+  std::string out = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') {
+      out += {'\\', c};
+    } else if (c == '\n') {
+      out += "\\n";
+    } else if (c < ' ' || c > '~' || c == '?') {
+      out += fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+    } else {
+      out += c;
+    }
+  }
+  return out + '"';
+}
+
+std::string stem_of(const package::Manifest& manifest) {
+  return base::c_identifier(manifest.name) + "_embed";
+}
+
+std::string symbol_of(const package::Manifest& manifest) {
+  return base::c_identifier(manifest.name) + "_embedded";
+}
+
+std::string header_text(const package::Manifest& manifest) {
+  return fmt::format(R"(/* Written by cupack. Do not edit. */
+#ifndef CUPACK_{1}_H
+#define CUPACK_{1}_H
+
+#include <cupack.h>
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+/* For cupack_open_embedded. */
+extern const cupack_embedded {0};
+
+#ifdef __cplusplus
+}}
+#endif
+
+#endif
+)",
+                     symbol_of(manifest), base::upper(symbol_of(manifest)));
+}
+
+std::string source_text(const package::Manifest& manifest, const Contents& contents) {
+  const auto symbol = symbol_of(manifest);
+  std::string assembly;
+  std::string declarations;
+  std::string table;
+  const auto line = [&](const std::string& text) {
+    assembly += "    " + literal(text + '\n') + '\n';
+  };
+  line(fmt::format(".pushsection .rodata.{},\"a\",%progbits", symbol));
+  std::size_t index = 0;
+  for (const auto& piece : contents.pieces) {
+    // Global, as link-time optimisation may put the table and the bytes in different objects.
+    const auto label = fmt::format("{}_{}", symbol, index++);
+    line(fmt::format(".globl {0}\n.hidden {0}\n.balign 16\n{0}:", label));
+    line(fmt::format(".incbin {}, {}, {}", literal(piece.source.native()), piece.offset,
+                     piece.size));
+    declarations +=
+        fmt::format("extern const char {}[] __attribute__((visibility(\"hidden\")));\n", label);
+    // Build systems do not see what the assembler reads; the digest makes them compile again.
+    table += fmt::format("    /* {} */\n    {{{}, {}, {}}},\n", piece.sha256.hex(),
+                         literal(piece.path), label, piece.size);
+  }
+  line(".popsection");
+  return fmt::format(R"(/* Written by cupack. Do not edit. */
+#include "{0}.h"
+
+#pragma GCC diagnostic ignored "-Woverlength-strings"
+
+__asm__(
+{1});
+
+{2}
+static const cupack_embedded_file {4}_files[] = {{
+{3}}};
+
+const cupack_embedded {4} = {{{5}, {4}_files, {6}}};
+)",
+                     stem_of(manifest), assembly, declarations, table, symbol,
+                     literal(manifest.name), contents.pieces.size());
+}
+
+EmbedSource named(const package::Manifest& manifest, std::string c_text) {
+  const auto stem = stem_of(manifest);
+  return {stem + ".c", std::move(c_text), stem + ".h", header_text(manifest)};
+}
+
+void append_checked(base::AtomicFile& data, const Piece& piece) {
+  base::Sha256Hasher hasher;
+  base::read_in_pieces(piece.source, [&](std::string_view bytes) {
+    base::throw_if_interrupted();
+    hasher.update(bytes);
+    data.write(bytes);
+  });
+  if (hasher.finish() != piece.sha256) {
+    throw base::untrusted(
+        fmt::format("{} is not the file that the manifest lists", base::quote(piece.path)),
+        "build or download the package again");
+  }
+}
+
+} // namespace
+
+EmbedSource embed_source(const base::Path& tree, const package::Manifest& manifest) {
+  const auto contents = contents_of(tree, manifest, manifest.targets());
+  if (contents.bytes > size_limit) {
+    const auto error = too_large(manifest, contents);
+    return named(manifest,
+                 fmt::format("#error {}\n", literal(error.message() + "; " + error.hint())));
+  }
+  return named(manifest, source_text(manifest, contents));
+}
+
+Embedded write_embedded(const base::Path& tree, const package::Manifest& manifest,
+                        const target::Targets& targets, const base::Path& folder) {
+  auto contents = contents_of(tree, manifest, targets);
+  if (contents.bytes > size_limit) {
+    throw too_large(manifest, contents);
+  }
+  const base::Path data_path = folder / (stem_of(manifest) + ".bin");
+  base::AtomicFile data(data_path);
+  std::uint64_t offset = 0;
+  for (auto& piece : contents.pieces) {
+    append_checked(data, piece);
+    piece.source = base::absolute_path(data_path);
+    piece.offset = std::exchange(offset, offset + piece.size);
+  }
+  data.commit();
+  const auto source = named(manifest, source_text(manifest, contents));
+  base::write_if_changed(folder / source.h_name, source.h_text);
+  base::write_file(folder / source.c_name, source.c_text);
+  return {folder / source.c_name, folder / source.h_name, data_path, contents.images,
+          contents.bytes};
+}
+
+} // namespace cupack::emit

@@ -1,0 +1,174 @@
+#include "emit/launchers.hpp"
+
+#include "base/format.hpp"
+
+#include <algorithm>
+
+namespace cupack::emit {
+namespace {
+
+// Shared by the headers of all packages in a program, whichever release wrote them: a release that
+// needs something else must add it under other names.
+constexpr std::string_view support = R"(#ifndef CUPACK_LAUNCHER_SUPPORT_1
+#define CUPACK_LAUNCHER_SUPPORT_1
+namespace cupack {
+
+class LaunchError : public ::std::runtime_error {
+public:
+  LaunchError(cupack_status status, const char* message)
+      : ::std::runtime_error(message), status_(status) {}
+  cupack_status status() const { return status_; }
+
+private:
+  cupack_status status_;
+};
+
+namespace launcher_support {
+
+template <::std::size_t... Sizes>
+struct Signature {
+  template <class... Arguments>
+  static void launch(cupack_package* package, const char* module, const char* name,
+                     const cupack_launch_config& config, Arguments&... arguments) {
+    static_assert(sizeof...(Arguments) == sizeof...(Sizes),
+                  "the kernel takes another number of arguments");
+    if constexpr (sizeof...(Arguments) == sizeof...(Sizes)) {
+      static_assert(((sizeof(Arguments) == Sizes) && ...),
+                    "an argument's size is not that of the kernel's parameter");
+    }
+    static_assert((::std::is_trivially_copy_constructible_v<Arguments> && ...),
+                  "a kernel's arguments must be trivially copyable");
+    void* pointers[] = {::std::addressof(arguments)..., nullptr};
+    cupack_error* error = nullptr;
+    const cupack_status status =
+        cupack_launch(package, module, name, CUPACK_CURRENT_DEVICE, &config, pointers, &error);
+    if (status != CUPACK_OK) {
+      const ::std::unique_ptr<cupack_error, void (*)(cupack_error*)> owner(error, cupack_error_free);
+      throw LaunchError(status, cupack_error_message(error));
+    }
+  }
+};
+
+} // namespace launcher_support
+} // namespace cupack
+#endif
+)";
+
+/// C++ keywords, common lower-case macros, and the names that the header itself uses.
+constexpr std::string_view reserved_words =
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
+    " char32_t class co_await co_return co_yield compl concept const const_cast consteval"
+    " constexpr constinit continue decltype default delete do double dynamic_cast else enum"
+    " explicit export extern false float for friend goto if inline int long mutable namespace new"
+    " noexcept not not_eq nullptr operator or or_eq private protected public register"
+    " reinterpret_cast requires return short signed sizeof static static_assert static_cast struct"
+    " switch template this thread_local throw true try typedef typeid typename typeof union"
+    " unsigned using virtual void volatile wchar_t while xor xor_eq assert errno linux unix"
+    " Arguments LaunchError launcher_support package_abi package_name ";
+
+/// Gives out identifiers that differ within one scope.
+class Scope {
+public:
+  std::string identifier(std::string_view name) {
+    std::string word = base::c_identifier(name);
+    while (base::contains(reserved_words, ' ' + word + ' ') || !taken_.insert(word).second) {
+      word += '_';
+    }
+    return word;
+  }
+
+private:
+  std::set<std::string> taken_;
+};
+
+bool is_extern_c(const target::Kernel& kernel) {
+  return kernel.demangled.empty() && !kernel.name.empty() && !kernel.name.starts_with("_Z") &&
+         std::all_of(kernel.name.begin(), kernel.name.end(),
+                     [](char c) { return base::is_alnum(c) || c == '_'; });
+}
+
+/// For each kernel, the lists of parameter sizes that its images have: normally one.
+std::map<std::string, std::set<std::string>> signatures_of(const package::Module& module) {
+  std::map<std::string, std::set<std::string>> signatures;
+  for (const auto& image : module.images) {
+    for (const auto& kernel : image.kernels) {
+      if (is_extern_c(kernel)) {
+        base::Strings sizes;
+        for (const auto& parameter : kernel.parameters) {
+          sizes.push_back(std::to_string(parameter.size));
+        }
+        signatures[kernel.name].insert(base::join(sizes, ", "));
+      }
+    }
+  }
+  return signatures;
+}
+
+std::string launchers_of(const std::string& name, const package::Module& module) {
+  Scope scope;
+  std::string text;
+  for (const auto& [kernel, signatures] : signatures_of(module)) {
+    const auto function = scope.identifier(kernel);
+    if (signatures.size() > 1) {
+      text += fmt::format(R"(
+template <class... Arguments>
+void {}(Arguments...) = delete; // Its parameters differ between targets.
+)",
+                          function);
+      continue;
+    }
+    text += fmt::format(R"(
+template <class... Arguments>
+void {}(::cupack_package* package, const ::cupack_launch_config& config, Arguments... arguments) {{
+  ::cupack::launcher_support::Signature<{}>::launch(package, "{}", "{}", config, arguments...);
+}}
+)",
+                        function, *signatures.begin(), name, kernel);
+  }
+  return text;
+}
+
+} // namespace
+
+std::string launcher_header(const package::Manifest& manifest) {
+  Scope scope;
+  std::string modules;
+  for (const auto& [name, module] : manifest.modules) {
+    if (module.kind == package::ModuleKind::relocatable) {
+      continue;
+    }
+    if (const auto launchers = launchers_of(name, module); !launchers.empty()) {
+      modules += fmt::format("\nnamespace {0} {{\n{1}\n}} // namespace {0}\n",
+                             scope.identifier(name), launchers);
+    }
+  }
+  return fmt::format(R"(// Written by cupack. Do not edit.
+// Launchers for the package's extern "C" kernels, on the current device. They need C++17 and
+// libcupack, and throw cupack::LaunchError.
+#ifndef CUPACK_LAUNCHERS_{0}
+#define CUPACK_LAUNCHERS_{0}
+
+#include <cupack.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <type_traits>
+
+{1}
+namespace cupack::{0} {{
+
+// For cupack_open_options: these launchers fit only a package with this name and abi.
+inline constexpr const char* package_name = "{2}";
+inline constexpr ::std::uint64_t package_abi = {3};
+{4}
+}} // namespace cupack::{0}
+
+#endif
+)",
+                     Scope().identifier(manifest.name), support, manifest.name, manifest.abi,
+                     modules);
+}
+
+} // namespace cupack::emit

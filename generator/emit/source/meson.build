@@ -1,1 +1,0 @@
-emit_source_files = files('embed.cpp', 'launchers.cpp')

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "http/message.hpp"
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+
+namespace cupack::http {
+
+class Connection;
+
+struct HttpOptions {
+  /// For connecting, and for any stretch without a byte. A transfer as a whole has no deadline.
+  std::chrono::seconds timeout{30};
+  /// After a broken connection, a time-out, 408, 429, 500 or 502 to 504. Honours Retry-After.
+  unsigned retries = 3;
+
+  /// These options, but for what CUPACK_HTTP_TIMEOUT and CUPACK_HTTP_RETRIES say.
+  HttpOptions overridden_by_environment() const;
+};
+
+/// HTTP and HTTPS, through the proxies that the usual variables name. Any number of threads may
+/// share one; it keeps connections open between requests. Making one does not load libcurl.
+class HttpClient {
+public:
+  explicit HttpClient(HttpOptions options = {});
+  ~HttpClient();
+
+  /// Follows redirects. Returns whatever status the server gave; no whole answer is an Error. An
+  /// interruption ends it at once.
+  Response send(const Request& request);
+  /// Makes every request, running or to come, fail at once.
+  void cancel();
+
+private:
+  Response send_with_retries(const Request& request);
+
+  HttpOptions options_;
+  base::Fd cancelled_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+};
+
+} // namespace cupack::http

@@ -1,0 +1,13 @@
+layers += {
+  'http': {
+    'sources': files(
+      'client.cpp',
+      'connection.cpp',
+      'credentials.cpp',
+      'libcurl.cpp',
+      'message.cpp',
+      'url.cpp',
+    ),
+    'libraries': ['dl', 'libcurl'],
+  },
+}

@@ -1,0 +1,108 @@
+#include "image_info/device_code.hpp"
+
+#include "base/format.hpp"
+#include "image/bytes.hpp"
+#include "image_info/cubin.hpp"
+#include "image_info/ptx.hpp"
+#include "image_info/unpack.hpp"
+#include "target/compatibility.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cxxabi.h>
+
+namespace cupack::image_info {
+namespace {
+
+bool driver_provides(std::string_view symbol) {
+  return symbol == "vprintf" || symbol == "malloc" || symbol == "free" ||
+         symbol == "__assertfail" || symbol == "__profile" || symbol.starts_with("__cuda_syscall");
+}
+
+/// A C++ name that the library cannot demangle, as when it is very long, stands for itself: an
+/// empty one would claim that the kernel is extern "C".
+std::string demangle(const std::string& name) {
+  // With -rdc, a static kernel's name gains a prefix that is unique to its file.
+  const auto start = name.starts_with("__nv_static_") ? name.find("__Z") + 1 : 0;
+  if (name.compare(start, 2, "_Z") != 0) {
+    return {};
+  }
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(name.c_str() + start, nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : name;
+}
+
+void finish_kernels(std::vector<target::Kernel>& kernels) {
+  std::sort(kernels.begin(), kernels.end(),
+            [](const auto& a, const auto& b) { return a.name < b.name; });
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    const auto& name = kernels[i].name;
+    const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
+    if (name.empty() || !std::all_of(name.begin(), name.end(), is_visible)) {
+      throw image::damaged("a kernel's name is not plain ASCII");
+    }
+    if (i > 0 && name == kernels[i - 1].name) {
+      throw image::damaged(fmt::format("it defines the kernel {} twice", base::quote(name)));
+    }
+    kernels[i].demangled = demangle(name);
+  }
+}
+
+Entry read_entry(std::string_view bytes, bool is_ptx) {
+  Entry entry = is_ptx ? read_ptx(bytes) : read_cubin(bytes);
+  finish_kernels(entry.kernels);
+
+  auto& undefined = entry.undefined_symbols;
+  std::erase_if(undefined, driver_provides);
+  std::sort(undefined.begin(), undefined.end());
+  undefined.erase(std::unique(undefined.begin(), undefined.end()), undefined.end());
+  entry.relocatable = entry.relocatable || !undefined.empty();
+
+  // A cubin that hides its toolkit is left for the driver to judge.
+  constexpr target::CudaVersion oldest_toolkit{11, 0};
+  entry.min_driver =
+      is_ptx ? target::min_driver_for_ptx(*entry.ptx_isa)
+             : target::min_driver_for_machine_code(entry.toolkit.value_or(oldest_toolkit));
+  return entry;
+}
+
+Entry read_stored_entry(const image::FatbinEntry& stored) {
+  Entry entry = read_entry(Unpacked(stored).bytes(), stored.target.is_ptx());
+  // The driver chooses by the header, and the code may then be stricter still.
+  if (entry.target.capability != stored.target.capability || entry.target < stored.target) {
+    entry.target = stored.target;
+  }
+  entry.relocatable = entry.relocatable || base::contains(stored.ptxas_options, "--compile-only");
+  if (stored.compression == image::Compression::zstd) {
+    entry.min_driver = std::max(entry.min_driver, target::min_driver_for_zstd);
+  }
+  return entry;
+}
+
+} // namespace
+
+std::vector<Entry> read_device_code(std::string_view bytes) {
+  image::check_whole(bytes);
+  const auto format = image::format_of(bytes);
+  if (format != image::Format::fatbin) {
+    return {read_entry(bytes, format == image::Format::ptx)};
+  }
+  std::vector<Entry> entries;
+  std::uint64_t unpacked = 0;
+  for (const auto& stored : image::read_fatbin(bytes).entries) {
+    try {
+      entries.push_back(read_stored_entry(stored));
+    } catch (const base::Error& error) {
+      throw error.within(fmt::format("its {} entry", stored.target.name()));
+    }
+    unpacked += stored.compression == image::Compression::none ? 0 : stored.unpacked_size;
+    if (unpacked > max_unpacked_fatbin) {
+      throw base::failure(
+          fmt::format("it decompresses to more than {} GiB, the limit", max_unpacked_fatbin >> 30),
+          "split the module");
+    }
+  }
+  return entries;
+}
+
+} // namespace cupack::image_info

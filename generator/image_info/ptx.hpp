@@ -1,0 +1,15 @@
+#pragma once
+
+#include "image_info/device_code.hpp"
+
+namespace cupack::image_info {
+
+/// Reads declarations, not instructions. Like read_cubin, it leaves the rest to read_device_code.
+Entry read_ptx(std::string_view text);
+
+/// From "Cuda compilation tools, release 13.0, V13.0.88", which cubins carry too.
+std::optional<target::CudaVersion> toolkit_in_banner(std::string_view text);
+/// The threads in a block of that shape. Throws if it is absurd.
+std::uint64_t thread_count(std::uint64_t x, std::uint64_t y, std::uint64_t z);
+
+} // namespace cupack::image_info

@@ -1,0 +1,90 @@
+#include "install/installed.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "package/layout.hpp"
+#include "package/limits.hpp"
+
+namespace cupack::install {
+namespace {
+
+using base::Path;
+
+bool has_size(const Path& path, std::uint64_t size) {
+  std::error_code ignored;
+  return std::filesystem::file_size(path, ignored) == size;
+}
+
+bool has_same_inputs(const Path& prefix, const package::Manifest& manifest) {
+  const auto lock = manifest.files.find(package::inputs_lock_path(manifest.name));
+  return lock != manifest.files.end() && is_intact(prefix, lock->first, lock->second);
+}
+
+} // namespace
+
+std::optional<Installed> find_installed(const Path& prefix, const std::string& name,
+                                        const package::SignedManifest* incoming) {
+  const Path path = prefix / package::manifest_path(name);
+  const auto text = base::read_file_if_present(path, package::max_manifest_bytes);
+  Installed found{.text = text.value_or(""),
+                  .signature = base::read_file_if_present(prefix / package::signature_path(name),
+                                                          package::max_minisign_bytes)};
+  found.same_build =
+      incoming != nullptr && (found.text == incoming->text ||
+                              (incoming->signer && found.signature == incoming->signature));
+  if (!found.same_build) {
+    try {
+      found.manifest = package::load_manifest({prefix, name}, package::Trust::anyone(),
+                                              package::Detail::without_kernels)
+                           .manifest;
+      return found;
+    } catch (const base::Error& error) {
+      found.same_build = incoming != nullptr && has_same_inputs(prefix, incoming->manifest);
+      if (!found.same_build && !text) {
+        return std::nullopt;
+      }
+      if (!found.same_build) {
+        throw base::untrusted(
+            fmt::format("cannot tell which files the installed {} owns: {}", name, error.message()),
+            "install that same version again to repair it, or remove its files by hand");
+      }
+    }
+  }
+  found.manifest = incoming->manifest;
+  return found;
+}
+
+std::set<std::string> owned_paths(const Path& prefix, const package::Manifest& manifest) {
+  const std::string own = package::own_folder(manifest.name) + '/';
+  package::Parts installed;
+  for (const auto& [path, file] : manifest.files) {
+    if (path.starts_with(own) || has_size(prefix / path, file.size)) {
+      installed.insert(file.part);
+    }
+  }
+  std::set<std::string> paths{package::manifest_path(manifest.name),
+                              package::signature_path(manifest.name)};
+  for (const auto& [path, file] : manifest.files) {
+    if (installed.contains(file.part)) {
+      paths.insert(path);
+    }
+  }
+  std::erase_if(paths, [&](const std::string& path) { return !base::is_file(prefix / path); });
+  return paths;
+}
+
+bool is_intact(const Path& prefix, const std::string& path, const package::File& file) {
+  return has_size(prefix / path, file.size) && base::Sha256::of_file(prefix / path) == file.sha256;
+}
+
+package::Parts intact_parts(const Path& prefix, const package::Manifest& manifest,
+                            package::Parts parts) {
+  for (const auto& [path, file] : manifest.files) {
+    if (parts.contains(file.part) && !is_intact(prefix, path, file)) {
+      parts.erase(file.part);
+    }
+  }
+  return parts;
+}
+
+} // namespace cupack::install

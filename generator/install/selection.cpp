@@ -1,0 +1,113 @@
+#include "install/selection.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "package/layout.hpp"
+
+#include <algorithm>
+
+namespace cupack::install {
+namespace {
+
+using package::Parts;
+
+target::Targets targets_within(const package::Module& module, const Parts& parts) {
+  target::Targets targets;
+  for (const auto& image : module.images) {
+    if (parts.contains(image.target.name())) {
+      targets.insert(image.target);
+    }
+  }
+  if (module.library && parts.contains(std::string(package::host_part))) {
+    targets.insert(module.library->targets.begin(), module.library->targets.end());
+  }
+  return targets;
+}
+
+void add_parts_for(const package::Manifest& manifest, const Parts& available,
+                   const target::Target& wanted, Parts& chosen) {
+  target::Targets present;
+  bool needed = false;
+  bool served = false;
+  for (const auto& entry : manifest.modules) {
+    auto targets = targets_within(entry.second, available);
+    const auto best = target::cover(targets, wanted);
+    if (best && !entry.second.library) {
+      chosen.insert(best->name());
+    }
+    needed = needed || has_device_code(entry.second);
+    served = served || best.has_value();
+    present.merge(targets);
+  }
+  if (needed && !served) {
+    throw base::failure(
+        fmt::format("{} has nothing for {}: the targets here are {}", manifest.stem(),
+                    wanted.name(), present.empty() ? "none" : target::list(present)),
+        fmt::format("get a build or a part for {}, or one with PTX for it", wanted.name()));
+  }
+}
+
+} // namespace
+
+std::set<std::string> modules_serving(const package::Manifest& manifest, const Parts& parts,
+                                      const target::Target& wanted) {
+  std::set<std::string> names;
+  for (const auto& [name, module] : manifest.modules) {
+    if (target::cover(targets_within(module, parts), wanted)) {
+      names.insert(name);
+    }
+  }
+  return names;
+}
+
+bool has_device_code(const package::Module& module) {
+  return !module.images.empty() || (module.library && !module.library->targets.empty());
+}
+
+Parts select_parts(const package::Manifest& manifest, const Parts& available,
+                   const Selection& selection) {
+  Parts chosen = selection.parts.value_or(Parts());
+  chosen.emplace(package::common_part);
+  for (const auto& part : chosen) {
+    if (!available.contains(part)) {
+      const Parts all = manifest.parts();
+      throw all.contains(part)
+          ? base::failure(fmt::format("the part {} of {} is not here", part, manifest.stem()),
+                          fmt::format("also give {}-{}.tar.zst", manifest.stem(), part))
+          : base::failure(fmt::format("{} has no part {}", manifest.stem(), base::quote(part)),
+                          "its parts are " + base::join({all.begin(), all.end()}, ", "));
+    }
+  }
+  for (const auto& part : available) {
+    const bool for_any_gpu = part == package::dev_part || part == package::host_part;
+    if (!selection.parts && (!selection.targets || for_any_gpu)) {
+      chosen.insert(part);
+    }
+  }
+  for (const auto& wanted : selection.targets.value_or(target::Targets())) {
+    add_parts_for(manifest, available, wanted, chosen);
+  }
+  return chosen;
+}
+
+void note_unserved(const package::Manifest& manifest, const Parts& parts,
+                   const target::Targets& targets, base::Reporter& reporter) {
+  constexpr std::size_t shown = 5;
+  for (const auto& wanted : targets) {
+    const auto serving = modules_serving(manifest, parts, wanted);
+    base::Strings names;
+    for (const auto& [name, module] : manifest.modules) {
+      if (has_device_code(module) && !serving.contains(name)) {
+        names.push_back(name);
+      }
+    }
+    if (const auto count = names.size(); count > 0) {
+      names.resize(std::min(count, shown));
+      reporter.note(fmt::format("{} has nothing for {} in {}: {}{}", manifest.stem(), wanted.name(),
+                                base::count_of(count, "module"), base::join(names, ", "),
+                                count > shown ? ", ..." : ""));
+    }
+  }
+}
+
+} // namespace cupack::install

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "base/reporter.hpp"
+#include "package/tree.hpp"
+
+// Which of a package's parts someone needs.
+namespace cupack::install {
+
+/// With neither list, every part that is there.
+struct Selection {
+  /// Each module's best image for each of these, and unless `parts` is given, dev and host.
+  std::optional<target::Targets> targets{};
+  std::optional<package::Parts> parts{};
+};
+
+/// The modules that have code for `wanted` within those parts, by the rules of compatibility.
+std::set<std::string> modules_serving(const package::Manifest& manifest,
+                                      const package::Parts& parts, const target::Target& wanted);
+
+/// Whether a module holds code for any GPU; a host library need not.
+bool has_device_code(const package::Module& module);
+
+/// Chooses among the `available` parts; common is always chosen. It is an Error if a named part is
+/// not available, or if no module serves one of the targets.
+package::Parts select_parts(const package::Manifest& manifest, const package::Parts& available,
+                            const Selection& selection);
+
+/// Names the modules that have nothing for one of `targets`. That is no fault: a recipe may limit a
+/// module to some GPUs.
+void note_unserved(const package::Manifest& manifest, const package::Parts& parts,
+                   const target::Targets& targets, base::Reporter& reporter);
+
+} // namespace cupack::install

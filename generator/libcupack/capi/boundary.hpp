@@ -1,0 +1,56 @@
+#pragma once
+
+#include "libcupack/loader/package.hpp"
+
+#include <type_traits>
+
+// What the files of the C interface share.
+
+struct cupack_package {
+  std::unique_ptr<cupack::loader::Package> package;
+};
+
+namespace cupack::loader {
+
+/// For a catch block: turns the exception into a status and, if asked for, an error object.
+cupack_status report_exception(cupack_error** error) noexcept;
+
+template <class Work>
+cupack_status guarded(cupack_error** error, Work work) {
+  try {
+    if (error != nullptr) {
+      *error = nullptr;
+    }
+    work();
+    return CUPACK_OK;
+  } catch (const std::exception&) {
+    return report_exception(error);
+  }
+}
+
+[[noreturn]] void refuse_null(const char* argument);
+
+template <class T>
+T* required(T* pointer, const char* argument) {
+  if (pointer == nullptr) {
+    refuse_null(argument);
+  }
+  return pointer;
+}
+
+/// Sets a result that the caller may not want.
+template <class T>
+void give(T* result, std::type_identity_t<T> value) {
+  if (result != nullptr) {
+    *result = value;
+  }
+}
+
+/// Accepts a struct from a newer header as long as the members that were added are zero. When this
+/// library adds a member, it must go on accepting the sizes before it.
+void check_struct_size(const void* options, std::size_t given, std::size_t known);
+
+/// Gives CUPACK_CURRENT_DEVICE its meaning.
+int resolve_device(int device);
+
+} // namespace cupack::loader

@@ -1,0 +1,173 @@
+// The C interface: packages, images and kernels.
+#include "base/format.hpp"
+#include "libcupack/capi/boundary.hpp"
+#include "libcupack/loader/open.hpp"
+
+#include <algorithm>
+#include <span>
+
+using namespace cupack;
+using loader::give;
+using loader::guarded;
+using loader::required;
+
+namespace {
+
+loader::OpenOptions read_options(const cupack_open_options* given) {
+  if (given != nullptr) {
+    loader::check_struct_size(given, given->struct_size, sizeof *given);
+  }
+  if (given == nullptr || (given->key_count == 0 && given->allow_unsigned == 0)) {
+    throw base::usage_error("there is no key to check the package with",
+                            "set the options' keys, or allow_unsigned for a package of your own");
+  }
+  loader::OpenOptions options{.trust = {.allow_unsigned = given->allow_unsigned != 0}};
+  for (std::size_t i = 0; i < given->key_count; ++i) {
+    try {
+      options.trust.keys.push_back(
+          package::PublicKey::parse(required(required(given->keys, "keys")[i], "key")));
+    } catch (const base::Error& error) {
+      throw error.within(fmt::format("cannot use keys[{}]", i));
+    }
+  }
+  if (given->name != nullptr) {
+    options.expected.name = given->name;
+  }
+  if (given->abi != nullptr) {
+    options.expected.abi = *given->abi;
+  }
+  if (given->search_path != nullptr) {
+    options.search_path = given->search_path;
+  }
+  return options;
+}
+
+loader::Package& opened(cupack_package* package) { return *required(package, "package")->package; }
+
+target::Device read_device(int compute_capability, int driver_version) {
+  if (!target::Capability::parse(std::to_string(compute_capability))) {
+    throw base::usage_error(fmt::format("{} is no compute capability", compute_capability),
+                            "write 89 for 8.9, and 120 for 12.0");
+  }
+  if (driver_version != 0 && driver_version < 1000) {
+    throw base::usage_error(fmt::format("{} is no driver version", driver_version),
+                            "write 12040 for CUDA 12.4, as cuDriverGetVersion does, or 0 for any");
+  }
+  return {target::Capability::from_number(compute_capability),
+          driver_version == 0 ? loader::any_driver
+                              : target::CudaVersion::from_number(driver_version)};
+}
+
+struct Extent {
+  explicit Extent(const unsigned* given)
+      : x(given[0]), y(std::max(given[1], 1U)), z(std::max(given[2], 1U)) {}
+  std::string text() const { return fmt::format("{}x{}x{}", x, y, z); }
+
+  unsigned x;
+  unsigned y;
+  unsigned z;
+};
+
+} // namespace
+
+cupack_status cupack_open(const char* location, const cupack_open_options* options,
+                          cupack_package** package, cupack_error** error) {
+  return guarded(error, [&] {
+    *required(package, "package") = nullptr;
+    *package =
+        new cupack_package{loader::open(required(location, "location"), read_options(options))};
+  });
+}
+
+cupack_status cupack_open_embedded(const cupack_embedded* embedded,
+                                   const cupack_open_options* options, cupack_package** package,
+                                   cupack_error** error) {
+  return guarded(error, [&] {
+    *required(package, "package") = nullptr;
+    required(embedded, "embedded");
+    loader::MemoryFiles files;
+    for (const auto& file : std::span(required(embedded->files, "files"), embedded->file_count)) {
+      files.try_emplace(required(file.path, "path"),
+                        static_cast<const char*>(required(file.data, "data")), file.size);
+    }
+    *package = new cupack_package{loader::open_memory(required(embedded->name, "name"),
+                                                      std::move(files), read_options(options))};
+  });
+}
+
+void cupack_close(cupack_package* package) { delete package; }
+
+const char* cupack_package_name(const cupack_package* package) {
+  return package != nullptr ? package->package->manifest().name.c_str() : nullptr;
+}
+
+const char* cupack_package_version(const cupack_package* package) {
+  return package != nullptr ? package->package->manifest().version.c_str() : nullptr;
+}
+
+uint64_t cupack_package_abi(const cupack_package* package) {
+  return package != nullptr ? package->package->manifest().abi : 0;
+}
+
+const char* cupack_module_name(const cupack_package* package, size_t index) {
+  const bool exists = package != nullptr && index < package->package->module_names().size();
+  return exists ? package->package->module_names()[index].c_str() : nullptr;
+}
+
+cupack_status cupack_image(cupack_package* package, const char* module, int compute_capability,
+                           int driver_version, const void** data, size_t* size, const char** target,
+                           cupack_error** error) {
+  return guarded(error, [&] {
+    give(size, 0);
+    give(target, nullptr);
+    *required(data, "data") = nullptr;
+    const auto& image = opened(package).best_image(required(module, "module"),
+                                                   read_device(compute_capability, driver_version));
+    *data = image.bytes.view().data();
+    give(size, image.bytes.view().size());
+    give(target, image.target.c_str());
+  });
+}
+
+cupack_status cupack_library(cupack_package* package, const char* module, int device,
+                             CUlib_st** library, const char** target, cupack_error** error) {
+  return guarded(error, [&] {
+    give(target, nullptr);
+    *required(library, "library") = nullptr;
+    const auto& loaded =
+        opened(package).load(required(module, "module"), loader::resolve_device(device));
+    *library = loaded.library->handle();
+    give(target, loaded.image->target.c_str());
+  });
+}
+
+cupack_status cupack_kernel(cupack_package* package, const char* module, const char* name,
+                            int device, CUkern_st** kernel, cupack_error** error) {
+  return guarded(error, [&] {
+    *required(kernel, "kernel") = nullptr;
+    *kernel = opened(package).kernel(required(module, "module"), required(name, "name"),
+                                     loader::resolve_device(device));
+  });
+}
+
+cupack_status cupack_launch(cupack_package* package, const char* module, const char* name,
+                            int device, const cupack_launch_config* config, void** arguments,
+                            cupack_error** error) {
+  return guarded(error, [&] {
+    const Extent grid(required(config, "config")->grid);
+    const Extent block(config->block);
+    const int number = loader::resolve_device(device);
+    auto* kernel =
+        opened(package).kernel(required(module, "module"), required(name, "name"), number);
+    const driver::ContextScope scope(number);
+    opened(package).keep_context(scope, number);
+    const auto result = driver::api().launch(
+        reinterpret_cast<CUfunc_st*>(kernel), grid.x, grid.y, grid.z, block.x, block.y, block.z,
+        config->shared_bytes, config->stream, arguments, nullptr);
+    if (result != driver::Result::success) {
+      driver::check(result, fmt::format("launch {} with grid {}, block {} and {} shared bytes",
+                                        base::quote(name), grid.text(), block.text(),
+                                        config->shared_bytes));
+    }
+  });
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "libcupack/loader/package.hpp"
+
+// Finds a package, and holds it to what the caller asked for.
+namespace cupack::loader {
+
+struct OpenOptions {
+  package::Trust trust{};
+  package::Expected expected{};
+  std::optional<std::string> search_path{};
+};
+
+/// `location` is a folder or a name, as cupack.h describes.
+std::unique_ptr<Package> open(const std::string& location, const OpenOptions& options);
+std::unique_ptr<Package> open_memory(const std::string& name, MemoryFiles files,
+                                     const OpenOptions& options);
+
+} // namespace cupack::loader

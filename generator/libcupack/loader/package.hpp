@@ -1,0 +1,77 @@
+#pragma once
+
+#include "driver/context.hpp"
+#include "driver/jit.hpp"
+#include "libcupack/loader/choice.hpp"
+#include "libcupack/loader/grow_only_list.hpp"
+#include "libcupack/loader/storage.hpp"
+#include "package/trust.hpp"
+
+#include <mutex>
+#include <unordered_map>
+
+namespace cupack::loader {
+
+/// A GPU and its driver, as the choice of an image sees them.
+target::Device examine_device(int device);
+
+/// An open package. Images are read, checked and loaded on first use, and stay until it is
+/// destroyed. Every member is thread-safe, and different modules load in parallel.
+class Package {
+public:
+  struct Image {
+    std::string target;
+    Bytes bytes;
+  };
+
+  struct Loaded {
+    int device = 0;
+    const Image* image = nullptr;
+    const driver::Library* library = nullptr;
+    std::vector<Rejection> passed_over{};
+  };
+
+  Package(package::SignedManifest head, std::unique_ptr<Storage> storage);
+  ~Package();
+
+  const package::Manifest& manifest() const { return head_.manifest; }
+  /// The device modules, sorted.
+  const base::Strings& module_names() const { return module_names_; }
+  /// A name that is not among them is an Error that says why not.
+  const package::Module& module(std::string_view name);
+
+  Choice choose(std::string_view module, const target::Device& device);
+  NoImage no_image(std::string_view module, const target::Device& device, const Choice& choice);
+  /// By its index in the manifest.
+  const Image& image(std::string_view module, std::size_t index);
+  const Image& best_image(std::string_view module, const target::Device& device);
+
+  const Loaded& load(std::string_view module, int device);
+  CUkern_st* kernel(std::string_view module, const char* name, int device);
+
+  /// Keeps the primary context that `scope` made current, if it did, from ending with the scope:
+  /// that would unload the modules and cost the next call a new context.
+  void keep_context(const driver::ContextScope& scope, int device);
+
+private:
+  struct Slot;
+
+  Slot& slot(std::string_view module);
+  bool is_present(const target::Target& target);
+  // These need the slot's lock.
+  const Image& read_image(Slot& slot, std::size_t index);
+  const Loaded& load_best(Slot& slot, int device);
+
+  package::SignedManifest head_;
+  std::unique_ptr<Storage> storage_;
+  base::Strings module_names_;
+
+  std::mutex mutex_; ///< For the next two.
+  std::map<target::Target, bool> presence_;
+  std::map<int, driver::PrimaryContext> contexts_;
+
+  /// Last, so that libraries go before the contexts that they are loaded in.
+  std::unordered_map<std::string_view, std::unique_ptr<Slot>> slots_;
+};
+
+} // namespace cupack::loader

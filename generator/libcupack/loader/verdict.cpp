@@ -1,0 +1,49 @@
+#include "libcupack/loader/verdict.hpp"
+
+namespace cupack::loader {
+namespace {
+
+/// A library's images are not listed one by one, so the toolkit says which driver they need.
+std::vector<target::Needs> needs_of_library(const package::Library& library,
+                                            const package::Manifest& manifest) {
+  const auto toolkit =
+      target::CudaVersion::parse(manifest.toolkit.value_or("")).value_or(target::CudaVersion{});
+  std::vector<target::Needs> needs;
+  for (const auto& target : library.targets) {
+    needs.push_back(
+        {target, target.is_ptx() ? toolkit : target::min_driver_for_machine_code(toolkit)});
+  }
+  return needs;
+}
+
+} // namespace
+
+Verdict predict(Package& package, const std::string& module, const target::Device& device) {
+  const auto& listed = package.manifest().modules.at(module);
+  const auto& library = listed.library;
+  const auto needs = library ? needs_of_library(*library, package.manifest()) : needs_of(listed);
+  const Choice choice = library ? choose(needs, device, [](const target::Target&) { return true; })
+                                : package.choose(module, device);
+  auto rejected = all_rejections(needs, device, choice.passed_over);
+  if (choice.usable.empty()) {
+    const bool has_no_device_code = library && needs.empty();
+    return {.ok = has_no_device_code, .rejected = std::move(rejected)};
+  }
+  return {needs[choice.usable.front()].target, true, false, std::move(rejected)};
+}
+
+Verdict try_loading(Package& package, const std::string& module, int device) {
+  const auto& listed = package.manifest().modules.at(module);
+  if (listed.kind == package::ModuleKind::relocatable || package::is_host_kind(listed.kind)) {
+    return predict(package, module, examine_device(device));
+  }
+  try {
+    const auto& loaded = package.load(module, device);
+    return {target::Target::from_name(loaded.image->target), true, true,
+            all_rejections(needs_of(listed), examine_device(device), loaded.passed_over)};
+  } catch (const NoImage& error) {
+    return {.rejected = error.rejected()};
+  }
+}
+
+} // namespace cupack::loader

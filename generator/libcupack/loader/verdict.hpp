@@ -1,0 +1,21 @@
+#pragma once
+
+#include "libcupack/loader/package.hpp"
+
+// What a module gets on a GPU, as `cupack check` reports it.
+namespace cupack::loader {
+
+struct Verdict {
+  std::optional<target::Target> target{}; ///< Empty if nothing fits, or nothing has to.
+  bool ok = false;
+  bool loaded = false; ///< The driver has taken it.
+  std::vector<Rejection> rejected{};
+};
+
+/// By the rules alone.
+Verdict predict(Package& package, const std::string& module, const target::Device& device);
+/// Loads it on a GPU that is present. Relocatable modules and host libraries cannot be loaded by
+/// themselves, so they are only predicted.
+Verdict try_loading(Package& package, const std::string& module, int device);
+
+} // namespace cupack::loader

@@ -1,0 +1,11 @@
+layers += {
+  'os': {
+    'sources': files(
+      'file_lock.cpp',
+      'jobserver.cpp',
+      'memory.cpp',
+      'process.cpp',
+    ),
+    'libraries': [],
+  },
+}

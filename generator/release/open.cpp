@@ -1,0 +1,20 @@
+#include "release/open.hpp"
+
+namespace cupack::release {
+
+package::OpenPackage open_package(const base::Path& path, const package::Trust& trust) {
+  return open_package(Source::open(path, trust));
+}
+
+package::OpenPackage open_package(const Source& source) {
+  if (const auto root = source.tree()) {
+    return {*root, source.head(), source.verify()};
+  }
+  base::TempFolder folder;
+  const base::Path root = folder.path();
+  auto parts = source.extract(source.manifest().parts(), root);
+  source.extract_head(root);
+  return {root, source.head(), std::move(parts), std::move(folder)};
+}
+
+} // namespace cupack::release

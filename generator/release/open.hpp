@@ -1,0 +1,14 @@
+#pragma once
+
+#include "package/open_package.hpp"
+#include "release/source.hpp"
+
+namespace cupack::release {
+
+/// Opens a PACKAGE (a tree, an archive or an index) and checks every file that is there. The
+/// manifest has its kernels. A command that only looks at a package leaves `trust` out.
+package::OpenPackage open_package(const base::Path& path,
+                                  const package::Trust& trust = package::Trust::anyone());
+package::OpenPackage open_package(const Source& source);
+
+} // namespace cupack::release

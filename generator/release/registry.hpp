@@ -1,0 +1,31 @@
+#pragma once
+
+#include "http/client.hpp"
+#include "http/url.hpp"
+
+namespace cupack::release {
+
+/// Sends requests to an OCI registry, and answers its Basic and Bearer challenges. Thread-safe.
+class Registry {
+public:
+  /// `url` is "https://host[:port]".
+  Registry(std::string url, bool pushes);
+
+  const std::string& url() const { return url_; }
+  /// A request for another origin, as an upload's location may be, goes without credentials.
+  http::Response send(const std::string& repository, http::Request request);
+
+private:
+  /// A new value for the Authorization header.
+  std::string answer(const std::string& repository, const http::Response& refusal);
+
+  std::string url_;
+  http::Origin origin_;
+  bool pushes_;
+  http::HttpClient client_;
+  std::mutex mutex_;
+  std::optional<std::string> credentials_;            ///< Looked up at the first challenge.
+  std::map<std::string, std::string> authorizations_; ///< By repository.
+};
+
+} // namespace cupack::release

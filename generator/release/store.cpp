@@ -1,0 +1,34 @@
+#include "release/store.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "http/url.hpp"
+#include "release/folder_store.hpp"
+#include "release/oci_store.hpp"
+#include "release/web_store.hpp"
+
+namespace cupack::release {
+std::unique_ptr<Store> Store::open(const std::string& location, const base::Path& base_folder,
+                                   Access access) {
+  if (const auto folder = http::folder_named_by(location)) {
+    return open_folder_store(base_folder / *folder);
+  }
+  const auto scheme = http::scheme_of(location);
+  if (scheme == "http" || scheme == "https") {
+    return open_web_store(location);
+  }
+  if (scheme == "oci" || scheme == "oci+http" || scheme == "oci+https") {
+    return open_oci_store(*scheme, location.substr(scheme->size() + 3), access);
+  }
+  throw base::usage_error(
+      fmt::format("cannot use {} as a place for packages",
+                  base::quote(http::without_secrets(location))),
+      "give a folder, or a URL that begins with https://, http://, oci:// or file:///");
+}
+
+base::Error already_published(std::string_view where) {
+  return base::failure(fmt::format("{} already exists with other contents", base::quote(where)),
+                       "what is published is never replaced; give the package a new version");
+}
+
+} // namespace cupack::release

@@ -1,0 +1,9 @@
+layers += {
+  'tree': {
+    'sources': files(
+      'merge.cpp',
+      'writer.cpp',
+    ),
+    'libraries': [],
+  },
+}

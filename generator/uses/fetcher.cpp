@@ -1,0 +1,171 @@
+#include "uses/fetcher.hpp"
+
+#include "base/format.hpp"
+#include "os/file_lock.hpp"
+
+#include <algorithm>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace cupack::uses {
+namespace {
+
+using base::Path;
+
+constexpr const char* downloads_name = "downloads";
+
+std::vector<release::Asset> archives_for(const Order& order) {
+  auto missing = order.parts;
+  std::vector<release::Asset> assets;
+  for (const auto& asset : order.listing->index.archives) {
+    if (std::erase_if(missing, [&](const auto& part) { return asset.parts.contains(part); }) > 0) {
+      assets.push_back(asset);
+    }
+  }
+  if (!missing.empty()) {
+    throw base::untrusted(fmt::format("the index of {} lists no archive with the part {}",
+                                      order.listing->index.stem(), *missing.begin()),
+                          "the index was damaged or replaced; ask the publisher");
+  }
+  return assets;
+}
+
+base::Error not_cached(std::string_view name) {
+  return base::failure(fmt::format("{} is not in the download cache", name),
+                       "run once without --offline, or give --from with a folder that has it");
+}
+
+base::Error swapped(const Listing& listing, const release::Asset& asset) {
+  return base::untrusted(fmt::format("{} is not the archive that {} lists", asset.name,
+                                     base::quote(listing.store->describe(listing.release))),
+                         "it was damaged or replaced; try again, then ask the publisher");
+}
+
+} // namespace
+
+const Path& Fetcher::downloads() {
+  if (downloads_.empty() && options_.cache) {
+    const Path folder = *options_.cache / downloads_name;
+    std::error_code ignored;
+    std::filesystem::create_directories(folder, ignored);
+    if (base::is_folder(folder) && ::access(folder.c_str(), W_OK) == 0) {
+      downloads_ = folder;
+    } else if (!options_.offline) {
+      reporter_.warning(fmt::format("cannot write to {}, so downloads are not kept",
+                                    base::quote(folder.string())));
+    }
+  }
+  if (downloads_.empty()) {
+    downloads_ = stand_in_.emplace().path();
+  }
+  return downloads_;
+}
+
+Listing Fetcher::find(std::shared_ptr<release::Store> store, const release::Release& release,
+                      const std::optional<base::Sha256>& pinned) {
+  const bool is_remote = !store->folder();
+  const std::string where = base::quote(store->describe(release));
+  std::optional<std::string> text;
+  if (is_remote && options_.offline) {
+    if (pinned && options_.cache) {
+      text =
+          base::read_file_if_present(*options_.cache / downloads_name / (pinned->hex() + ".index"));
+    }
+    if (!text) {
+      throw not_cached(release.index_name);
+    }
+  } else if (text = store->read_index(release); !text) {
+    throw base::failure(
+        fmt::format("{} {} is not published there: {} was not found{}", release.name,
+                    release.version, where, is_remote ? " (HTTP 404)" : ""),
+        fmt::format("check from, version and variants under [uses.{}]", release.name));
+  }
+  Listing listing{std::move(store), release};
+  try {
+    listing.index = release::read_index(*text);
+    const auto& index = listing.index;
+    package::check_identity(
+        {.name = index.name, .version = index.version, .variant = index.variant},
+        {release.name, release.version, release.variant.value_or("")});
+  } catch (const base::Error& error) {
+    throw error.within(where);
+  }
+  if (is_remote && !options_.offline) {
+    base::write_if_changed(downloads() / (listing.index.manifest.hex() + ".index"), *text);
+  }
+  return listing;
+}
+
+Path Fetcher::path_of(const Listing& listing, const release::Asset& asset) {
+  if (const auto folder = listing.store->folder()) {
+    return *folder / asset.name;
+  }
+  const Path own = downloads() / asset.sha256.hex();
+  if (stand_in_ && options_.cache) {
+    // A cache that cannot be written can still be read.
+    const Path shared = *options_.cache / downloads_name / own.filename();
+    if (checked_.contains(shared) || asset.matches(shared)) {
+      return shared;
+    }
+  }
+  return own;
+}
+
+bool Fetcher::fetch_one(const Listing& listing, const release::Asset& asset, const Path& path,
+                        const release::Progress& progress) {
+  const bool is_remote = !listing.store->folder();
+  if (asset.matches(path)) {
+    if (is_remote) {
+      ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); // Tells the cache's gc that it is in use.
+    }
+    return false;
+  }
+  if (!is_remote) {
+    throw base::is_file(path) ? swapped(listing, asset)
+                              : base::system_failure("open", path.native(), ENOENT);
+  }
+  if (options_.offline) {
+    throw not_cached(asset.name);
+  }
+  // The lock removes the partial file, and the next run takes over one that a killed run left.
+  const Path partial = path.native() + ".partial";
+  const auto lock = os::FileLock::acquire(partial);
+  if (asset.matches(path)) {
+    return false; // Another process fetched it while we waited.
+  }
+  listing.store->download(listing.release, release::blob_of(asset), partial, progress);
+  if (!asset.matches(partial)) {
+    throw swapped(listing, asset);
+  }
+  base::rename_path(partial, path);
+  return true;
+}
+
+void Fetcher::fetch(const std::vector<Order>& orders) {
+  std::vector<release::Transfer> transfers;
+  for (const auto& order : orders) {
+    for (const auto& asset : archives_for(order)) {
+      const Path path = path_of(*order.listing, asset);
+      if (checked_.insert(path).second) {
+        transfers.push_back(
+            {release::blob_of(asset), [&, asset, path](const release::Progress& progress) {
+               return fetch_one(*order.listing, asset, path, progress);
+             }});
+      }
+    }
+  }
+  release::run_transfers(transfers, "fetched", reporter_);
+}
+
+release::Source Fetcher::open(const Order& order, const package::Trust& trust) {
+  const Listing& listing = *order.listing;
+  std::vector<release::Source::Piece> pieces;
+  for (const auto& asset : archives_for(order)) {
+    pieces.push_back(
+        {.path = path_of(listing, asset), .label = asset.name, .claimed = asset.parts});
+  }
+  return release::Source::open_archives(std::move(pieces), &listing.index, trust);
+}
+
+} // namespace cupack::uses

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "release/source.hpp"
+#include "release/transfers.hpp"
+
+namespace cupack::uses {
+
+struct FetchOptions {
+  std::optional<base::Path> cache{}; ///< The user's cache folder.
+  bool offline = false;
+};
+
+/// A release, and the store that it is published in.
+struct Listing {
+  std::shared_ptr<release::Store> store{};
+  release::Release release{};
+  release::Index index{};
+};
+
+/// Parts that are wanted of a release.
+struct Order {
+  const Listing* listing = nullptr;
+  package::Parts parts{};
+};
+
+/// Gets releases' files onto this machine. Downloads are kept in <cache>/downloads under their
+/// digests, and checked whenever they are used.
+class Fetcher {
+public:
+  Fetcher(FetchOptions options, base::Reporter& reporter)
+      : options_(std::move(options)), reporter_(reporter) {}
+
+  /// `pinned` is the manifest digest that an earlier run saw, by which the cache finds the index.
+  Listing find(std::shared_ptr<release::Store> store, const release::Release& release,
+               const std::optional<base::Sha256>& pinned);
+  /// Fetches, in parallel, the archives that hold those parts.
+  void fetch(const std::vector<Order>& orders);
+  /// Opens what fetch() got for that order, which must name a part.
+  release::Source open(const Order& order, const package::Trust& trust);
+
+private:
+  const base::Path& downloads();
+  base::Path path_of(const Listing& listing, const release::Asset& asset);
+  bool fetch_one(const Listing& listing, const release::Asset& asset, const base::Path& path,
+                 const release::Progress& progress);
+
+  FetchOptions options_;
+  base::Reporter& reporter_;
+  base::Path downloads_;
+  std::optional<base::TempFolder> stand_in_; ///< For a cache that is missing or read-only.
+  std::set<base::Path> checked_;
+};
+
+} // namespace cupack::uses
