@@ -42,8 +42,10 @@ requirements = {
   'tomlplusplus': {'version': '>=3.3', 'include_type': 'system'},
 }
 libcupack_layers = ['base', 'target', 'driver', 'image', 'package', 'libcupack']
-# Whatever standard a parent project chooses for itself.
-language = ['cpp_std=c++20']
+# These hold whatever a parent project chooses for itself. Each layer is compiled as one file: most
+# of a small file's time goes on the standard library's headers and templates, which are then
+# compiled once a layer. So a name in an anonymous namespace must be unique within its layer.
+compile_options = ['cpp_std=c++20', 'unity=on', 'unity_size=1000']
 
 # A cross build that compiles kernels needs the program on the machine that builds. As a subproject
 # it needs only libcupack on the other, and so fewer libraries there.
@@ -77,7 +79,7 @@ foreach native : two_machines ? [true, false] : [false]
           cpp_args: version_args,
           dependencies: [outside['fmt'].partial_dependency(compile_args: true, includes: true), needs],
           gnu_symbol_visibility: 'inlineshidden',
-          override_options: language,
+          override_options: compile_options,
           native: native,
           pic: true,
           build_by_default: false,
@@ -100,7 +102,7 @@ foreach native : two_machines ? [true, false] : [false]
     layers['cli']['sources'],
     cpp_args: version_args,
     dependencies: [layers_dep, outside['CLI11']],
-    override_options: language,
+    override_options: compile_options,
     native: native,
     install: not native and not meson.is_subproject(),
   )

@@ -11,7 +11,6 @@ namespace {
 
 using Findings = std::vector<Finding>;
 using Kernels = std::vector<const target::Kernel*>;
-using Kind = Finding::Kind;
 
 /// "'a', 'b', 'c' and 4 more": about a line's worth.
 std::string some_of(const base::Strings& names) {
@@ -26,7 +25,7 @@ std::string some_of(const base::Strings& names) {
 }
 
 /// A finding that reads "<claim>: <some of the kernels>".
-Finding about_kernels(Kind kind, base::Strings modules, target::Targets targets,
+Finding about_kernels(Finding::Kind kind, base::Strings modules, target::Targets targets,
                       const Kernels& kernels, std::string_view claim) {
   Finding finding{kind, std::move(modules), std::move(targets)};
   base::Strings names;
@@ -79,7 +78,8 @@ void find_unused_images(const package::Manifest& manifest, Findings& findings) {
     auto message =
         fmt::format("no GPU would be given {} of {} ({}): each one that runs it has a better image",
                     target.name(), some_of(waste.modules), base::human_size(waste.size));
-    findings.push_back({Kind::unused_image, waste.modules, {target}, {}, std::move(message)});
+    findings.push_back(
+        {Finding::Kind::unused_image, waste.modules, {target}, {}, std::move(message)});
   }
 }
 
@@ -99,7 +99,7 @@ void find_duplicate_images(const package::Manifest& manifest, Findings& findings
   for (const auto& [modules, targets] : twins) {
     auto message =
         fmt::format("{} are the same bytes for {}", some_of(modules), target::list(targets));
-    findings.push_back({Kind::duplicate_image, modules, targets, {}, std::move(message)});
+    findings.push_back({Finding::Kind::duplicate_image, modules, targets, {}, std::move(message)});
   }
 }
 
@@ -123,7 +123,7 @@ void find_duplicate_kernels(const package::Manifest& manifest, Findings& finding
   for (const auto& [modules, kernels] : shared) {
     const auto claim = fmt::format("{} each have their own copy of {}", some_of(modules),
                                    base::count_of(kernels.size(), "kernel"));
-    findings.push_back(about_kernels(Kind::duplicate_kernel, modules, {}, kernels, claim));
+    findings.push_back(about_kernels(Finding::Kind::duplicate_kernel, modules, {}, kernels, claim));
   }
 }
 
@@ -161,7 +161,7 @@ void examine_kernels(const std::string& name, const package::Module& module, Fin
     }
   }
 
-  const auto add = [&](Kind kind, const target::Targets& targets, const Kernels& kernels,
+  const auto add = [&](Finding::Kind kind, const target::Targets& targets, const Kernels& kernels,
                        std::string_view verb, std::string_view tail) {
     const auto claim =
         fmt::format("{} {} {} {} {}", base::quote(name), verb,
@@ -169,13 +169,14 @@ void examine_kernels(const std::string& name, const package::Module& module, Fin
     findings.push_back(about_kernels(kind, {name}, targets, kernels, claim));
   };
   for (const auto& [targets, kernels] : missing) {
-    add(Kind::missing_kernel, targets, kernels, "lacks", "on");
+    add(Finding::Kind::missing_kernel, targets, kernels, "lacks", "on");
   }
   for (const auto& [targets, kernels] : deviating) {
-    add(Kind::parameters_differ, targets, kernels, "has", "whose parameters have other sizes on");
+    add(Finding::Kind::parameters_differ, targets, kernels, "has",
+        "whose parameters have other sizes on");
   }
   if (!spilling.empty()) {
-    add(Kind::spill, spill_targets, spilling, "has",
+    add(Finding::Kind::spill, spill_targets, spilling, "has",
         fmt::format("spilling up to {} bytes on", worst_spill));
   }
 }

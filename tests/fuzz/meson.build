@@ -26,6 +26,7 @@ replay = executable(
   ['replay.cpp'] + harness_sources,
   include_directories: '..',
   dependencies: layers_dep,
+  override_options: compile_options,
 )
 
 # tests/fuzz/run sets up such a build.

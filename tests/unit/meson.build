@@ -14,6 +14,7 @@ foreach name, sources : unit_tests
     sources,
     include_directories: '..',
     dependencies: [layers_dep, gtest],
+    override_options: compile_options,
   )
   test(name, program, suite: 'unit', protocol: 'gtest', timeout: 300)
 endforeach

@@ -118,7 +118,7 @@ compile::Result attempt(const Arguments& arguments, Console& console) {
   }
 }
 
-int run(const Arguments& arguments, Console& console) {
+int run_build(const Arguments& arguments, Console& console) {
   const auto result = attempt(arguments, console);
   if (arguments.has("--explain")) {
     explain(result.receipt, console);
@@ -151,7 +151,7 @@ Command build_command() {
           .description = "Only what changed is compiled. A build that fails leaves the tree as it "
                          "was, and files in it that cupack did not write are never removed.",
           .options = build_options(),
-          .run = run};
+          .run = run_build};
 }
 
 } // namespace cupack::cli

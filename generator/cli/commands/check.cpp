@@ -153,7 +153,7 @@ std::string to_text(const Answer& answer, const package::Manifest& manifest) {
   return text;
 }
 
-int run(const Arguments& arguments, Console& console) {
+int run_check(const Arguments& arguments, Console& console) {
   std::vector<Answer> answers;
   for (const auto& device : read_fleet(arguments)) {
     answers.push_back({device});
@@ -226,7 +226,7 @@ Command check_command() {
                   pubkey_option(),
                   allow_unsigned_option(),
                   json_option()},
-      .run = run};
+      .run = run_check};
 }
 
 } // namespace cupack::cli

@@ -13,7 +13,7 @@ release::Source open_whole(const base::Path& path) {
   return source;
 }
 
-int run(const Arguments& arguments, Console& console) {
+int run_diff(const Arguments& arguments, Console& console) {
   if (arguments.has("--json") && arguments.has("--markdown")) {
     throw base::usage_error("--json and --markdown both print the result", "choose one of them");
   }
@@ -58,7 +58,7 @@ Command diff_command() {
            {.name = "NEW", .help = "The later package", .takes = Takes::path, .required = true},
            {.name = "--markdown", .help = "Print the result as Markdown, for a pull request"},
            json_option()},
-      .run = run};
+      .run = run_diff};
 }
 
 } // namespace cupack::cli

@@ -10,7 +10,7 @@
 namespace cupack::cli {
 namespace {
 
-int run(const Arguments& arguments, Console& console) {
+int run_embed(const Arguments& arguments, Console& console) {
   install::Selection selection;
   if (arguments.has("--targets")) {
     selection.targets = target::parse_targets(base::join(arguments.values("--targets"), ","));
@@ -71,7 +71,7 @@ Command embed_command() {
                       pubkey_option(),
                       allow_unsigned_option(),
                       json_option()},
-          .run = run};
+          .run = run_embed};
 }
 
 } // namespace cupack::cli

@@ -6,7 +6,7 @@
 namespace cupack::cli {
 namespace {
 
-int run(const Arguments& arguments, Console& console) {
+int run_init(const Arguments& arguments, Console& console) {
   const base::Path folder = arguments.value("DIR").value_or(".");
   const base::Path file = (folder / recipe::file_name).lexically_normal();
   if (std::filesystem::exists(std::filesystem::symlink_status(file))) {
@@ -27,7 +27,7 @@ Command init_command() {
   return {.name = "init",
           .summary = "Write a recipe for the .cu files in a folder",
           .options = {{"DIR", "", "The folder; by default this one", Takes::folder}},
-          .run = run};
+          .run = run_init};
 }
 
 } // namespace cupack::cli

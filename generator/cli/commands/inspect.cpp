@@ -6,7 +6,7 @@
 namespace cupack::cli {
 namespace {
 
-int run(const Arguments& arguments, Console& console) {
+int run_inspect(const Arguments& arguments, Console& console) {
   const auto source = release::Source::open(arguments.path("PACKAGE"), package::Trust::anyone());
   const report::Inspection inspection(source.manifest(), source.verify());
   const auto page = arguments.value("--html");
@@ -43,7 +43,7 @@ Command inspect_command() {
                    .help = "Write one self-contained web page in place of the tables",
                    .takes = Takes::file},
                   json_option()},
-      .run = run};
+      .run = run_inspect};
 }
 
 } // namespace cupack::cli

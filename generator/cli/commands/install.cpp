@@ -23,7 +23,7 @@ std::optional<package::Parts> named_parts(const Arguments& arguments) {
   return parts;
 }
 
-int run(const Arguments& arguments, Console& console) {
+int run_install(const Arguments& arguments, Console& console) {
   const install::InstallOptions options{
       .selection = {wanted_targets(arguments), named_parts(arguments)},
       .allow_downgrade = arguments.has("--allow-downgrade"),
@@ -66,7 +66,7 @@ Command install_command() {
                        .help = "Replace a package that another key signed"},
                       foreign_host_option(),
                       json_option()},
-          .run = run};
+          .run = run_install};
 }
 
 } // namespace cupack::cli

@@ -7,7 +7,7 @@
 namespace cupack::cli {
 namespace {
 
-int run(const Arguments& arguments, Console& console) {
+int run_keygen(const Arguments& arguments, Console& console) {
   const base::Path prefix = arguments.path("PREFIX");
   if (!prefix.has_filename()) {
     throw base::usage_error(fmt::format("{} is a folder", base::quote(prefix.string())),
@@ -44,7 +44,7 @@ Command keygen_command() {
                        .takes = Takes::path,
                        .required = true},
                       json_option()},
-          .run = run};
+          .run = run_keygen};
 }
 
 } // namespace cupack::cli

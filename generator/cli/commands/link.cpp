@@ -8,7 +8,7 @@
 namespace cupack::cli {
 namespace {
 
-int run(const Arguments& arguments, Console& console) {
+int run_link(const Arguments& arguments, Console& console) {
   const auto word = *arguments.value("--target");
   const auto targets = target::parse_targets(word);
   if (targets.size() != 1 || targets.begin()->is_ptx()) {
@@ -54,7 +54,7 @@ Command link_command() {
                   ccbin_option(),
                   cache_dir_option(),
                   json_option()},
-      .run = run};
+      .run = run_link};
 }
 
 } // namespace cupack::cli

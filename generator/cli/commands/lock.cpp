@@ -19,7 +19,7 @@ void print_pins(const uses::LockFile& lock, Console& console) {
   }
 }
 
-int run(const Arguments& arguments, Console& console) {
+int run_lock(const Arguments& arguments, Console& console) {
   const auto recipe = recipe_with_uses(arguments);
   const auto old = uses::load_lock_file(recipe.root);
   const auto lock = uses::lock(recipe, old.value_or(uses::LockFile()), arguments.values("--update"),
@@ -62,7 +62,7 @@ Command lock_command() {
                 .takes = Takes::text,
                 .repeatable = true},
                {.name = "--check", .help = "Write nothing; fail if the lock would change"}}),
-          .run = run};
+          .run = run_lock};
 }
 
 } // namespace cupack::cli

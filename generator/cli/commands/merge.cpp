@@ -11,7 +11,7 @@
 namespace cupack::cli {
 namespace {
 
-int run(const Arguments& arguments, Console& console) {
+int run_merge(const Arguments& arguments, Console& console) {
   std::vector<package::OpenPackage> builds;
   for (const auto& source :
        release::open_builds(package_paths(arguments), optional_trust(arguments))) {
@@ -45,7 +45,7 @@ Command merge_command() {
               "--pubkey, each build must be signed.",
           .options = {packages_option(), output_option("TREE", "The tree to write"),
                       pubkey_option(), allow_unsigned_option(), json_option()},
-          .run = run};
+          .run = run_merge};
 }
 
 } // namespace cupack::cli

@@ -18,7 +18,7 @@ int level(const Arguments& arguments) {
   return static_cast<int>(value);
 }
 
-int run(const Arguments& arguments, Console& console) {
+int run_pack(const Arguments& arguments, Console& console) {
   const auto source =
       only_source(release::open_sources(package_paths(arguments), package::Trust::anyone()));
   const release::PackOptions options{.key = signing_key(arguments),
@@ -69,7 +69,7 @@ Command pack_command() {
                                            release::max_level, release::default_level),
                        .takes = Takes::text},
                       json_option()},
-          .run = run};
+          .run = run_pack};
 }
 
 } // namespace cupack::cli

@@ -125,7 +125,7 @@ std::optional<base::Error> compile_a_kernel(const Arguments& arguments,
       .error;
 }
 
-int run(const Arguments& arguments, Console& console) {
+int run_probe(const Arguments& arguments, Console& console) {
   std::optional<Toolchain> toolchain;
   std::optional<base::Error> error;
   auto survey = toolchain::survey_gpus();
@@ -170,7 +170,7 @@ Command probe_command() {
                       ccbin_option(),
                       cache_dir_option(),
                       json_option()},
-          .run = run};
+          .run = run_probe};
 }
 
 } // namespace cupack::cli

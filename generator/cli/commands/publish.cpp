@@ -6,7 +6,7 @@
 namespace cupack::cli {
 namespace {
 
-int run(const Arguments& arguments, Console& console) {
+int run_publish(const Arguments& arguments, Console& console) {
   const auto store =
       release::Store::open(arguments.values("URL").at(0), "", release::Access::write);
   base::Json releases = base::Json::array();
@@ -47,7 +47,7 @@ Command publish_command() {
                        .takes = Takes::folder,
                        .required = true},
                       json_option()},
-          .run = run};
+          .run = run_publish};
 }
 
 } // namespace cupack::cli

@@ -8,7 +8,7 @@
 namespace cupack::cli {
 namespace {
 
-int run(const Arguments& arguments, Console& console) {
+int run_sync(const Arguments& arguments, Console& console) {
   const base::Path root = destination(arguments);
   const auto synced = uses::sync(recipe_with_uses(arguments), root,
                                  {.set = set_options(arguments),
@@ -47,7 +47,7 @@ Command sync_command() {
             .repeatable = true},
            {.name = "--prune", .help = "Remove the prefix's other packages"},
            foreign_host_option()}),
-      .run = run};
+      .run = run_sync};
 }
 
 } // namespace cupack::cli

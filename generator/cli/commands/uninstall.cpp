@@ -6,7 +6,7 @@
 namespace cupack::cli {
 namespace {
 
-int run(const Arguments& arguments, Console& console) {
+int run_uninstall(const Arguments& arguments, Console& console) {
   install::Update update(destination(arguments));
   const auto manifest = update.remove(arguments.values("NAME").at(0));
   update.commit();
@@ -33,7 +33,7 @@ Command uninstall_command() {
                        .required = true},
                       prefix_option(),
                       json_option()},
-          .run = run};
+          .run = run_uninstall};
 }
 
 } // namespace cupack::cli

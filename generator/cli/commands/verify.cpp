@@ -10,7 +10,7 @@
 namespace cupack::cli {
 namespace {
 
-int run(const Arguments& arguments, Console& console) {
+int run_verify(const Arguments& arguments, Console& console) {
   const auto targets = wanted_targets(arguments);
   const auto source = only_source(expected_sources(arguments, required_trust(arguments)));
   const auto parts = source.verify();
@@ -49,7 +49,7 @@ Command verify_command() {
           .options = {packages_option(), pubkey_option(), allow_unsigned_option(), expect_option(),
                       wanted_targets_option("Also require code that runs on these targets"),
                       json_option()},
-          .run = run};
+          .run = run_verify};
 }
 
 } // namespace cupack::cli

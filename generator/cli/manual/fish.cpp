@@ -24,11 +24,11 @@ end
 complete -c cupack -f
 )";
 
-std::string literal(std::string_view text) { return fmt::format("'{}'", escape(text, "\\'")); }
+std::string fish_literal(std::string_view text) { return fmt::format("'{}'", escape(text, "\\'")); }
 
 std::string values(const Option& option) {
   if (!option.choices.empty()) {
-    return " -f -a " + literal(base::join(option.choices, " "));
+    return " -f -a " + fish_literal(base::join(option.choices, " "));
   }
   if (option.takes == Takes::folder) {
     return " -f -a '(__fish_complete_directories)'";
@@ -42,8 +42,8 @@ std::string rules(const Topic& topic) {
                   topic.title().substr(topic.words.front().size()));
   std::string text = "\n";
   for (const auto& subtopic : topic.subtopics) {
-    text +=
-        fmt::format("{} -a {} -d {}\n", start, subtopic.words.back(), literal(subtopic.summary));
+    text += fmt::format("{} -a {} -d {}\n", start, subtopic.words.back(),
+                        fish_literal(subtopic.summary));
   }
   for (const auto& argument : topic.arguments) {
     text += fmt::format("{}{}\n", start, values(argument));
@@ -54,7 +54,7 @@ std::string rules(const Topic& topic) {
       text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
     }
     text += fmt::format("{} -d {}\n", option.takes == Takes::nothing ? "" : " -r" + values(option),
-                        literal(option.help));
+                        fish_literal(option.help));
   }
   return text;
 }

@@ -4,7 +4,7 @@
 namespace cupack::cli::manual {
 namespace {
 
-std::string literal(std::string_view text) {
+std::string zsh_literal(std::string_view text) {
   return fmt::format("'{}'", base::replace_all(text, "'", "'\\''"));
 }
 
@@ -28,13 +28,13 @@ base::Strings specifications(const Topic& topic) {
     for (const auto& name : spellings(option)) {
       const bool has_value = option.takes != Takes::nothing;
       const char* joiner = name.starts_with("--") ? "=" : "+";
-      all.push_back(literal(fmt::format("{}{}{}[{}]{}", option.repeatable ? "*" : "", name,
-                                        has_value ? joiner : "", escape(option.help, "\\[]:"),
-                                        has_value ? value_specification(option) : "")));
+      all.push_back(zsh_literal(fmt::format("{}{}{}[{}]{}", option.repeatable ? "*" : "", name,
+                                            has_value ? joiner : "", escape(option.help, "\\[]:"),
+                                            has_value ? value_specification(option) : "")));
     }
   }
   for (const auto& argument : topic.arguments) {
-    all.push_back(literal((argument.repeatable ? "*" : "") + value_specification(argument)));
+    all.push_back(zsh_literal((argument.repeatable ? "*" : "") + value_specification(argument)));
   }
   return all;
 }
@@ -42,7 +42,7 @@ base::Strings specifications(const Topic& topic) {
 std::string group_body(const Topic& group, std::string_view options) {
   std::string commands;
   for (const auto& topic : group.subtopics) {
-    commands += fmt::format("    {}\n", literal(topic.words.back() + ':' + topic.summary));
+    commands += fmt::format("    {}\n", zsh_literal(topic.words.back() + ':' + topic.summary));
   }
   return fmt::format(R"(  local curcontext=$curcontext state state_descr line
   local -A opt_args

@@ -8,7 +8,6 @@
 #include <algorithm>
 
 namespace cupack::loader {
-namespace {
 
 struct KnownKernel {
   int device = 0;
@@ -17,8 +16,6 @@ struct KnownKernel {
 };
 
 constexpr std::size_t kernel_buckets = 128;
-
-} // namespace
 
 /// A module, and whatever of it has been read and loaded so far.
 struct Package::Slot {
