@@ -2,20 +2,24 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/json.hpp"
 #include "package/schema.hpp"
+#include <algorithm>
 
 namespace cupack::cache {
 namespace {
 
 using base::Json;
 
-constexpr std::size_t seal_length = 64;
+constexpr std::size_t checksum_length = 64;
 
-std::string seal(const Sha256& key, std::string_view body) {
+/// Ends an entry's file. It covers the key too, so that an entry under the wrong name reads as
+/// damaged.
+std::string checksum(const Sha256& key, std::string_view body) {
   return base::Sha256Hasher().update(key.view()).update(body).finish().hex();
 }
 
-std::string fanned_out(std::string_view folder, const Sha256& name) {
+std::string sharded_path(std::string_view folder, const Sha256& name) {
   const auto hex = name.hex();
   return fmt::format("{}/{}/{}", folder, hex.substr(0, 2), hex);
 }
@@ -31,10 +35,10 @@ std::vector<Sha256> Record::blobs() const {
 }
 
 void add_record(Entry& entry, const Record& record) {
-  constexpr std::size_t most = 16;
+  constexpr std::size_t max_records = 16;
   std::erase_if(entry, [&](const Record& old) { return old.conditions == record.conditions; });
   entry.insert(entry.begin(), record);
-  entry.resize(std::min(entry.size(), most));
+  entry.resize(std::min(entry.size(), max_records));
 }
 
 std::string write_entry(const Sha256& key, const Entry& entry) {
@@ -50,12 +54,12 @@ std::string write_entry(const Sha256& key, const Entry& entry) {
                                {"diagnostics", record.diagnostics}}));
   }
   const auto body = records.dump();
-  return body + seal(key, body);
+  return body + checksum(key, body);
 }
 
 std::optional<Entry> read_entry(const Sha256& key, std::string_view text) {
-  const auto body = text.substr(0, text.size() - std::min(text.size(), seal_length));
-  if (text.substr(body.size()) != seal(key, body)) {
+  const auto body = text.substr(0, text.size() - std::min(text.size(), checksum_length));
+  if (text.substr(body.size()) != checksum(key, body)) {
     return std::nullopt;
   }
   try {
@@ -76,8 +80,8 @@ std::optional<Entry> read_entry(const Sha256& key, std::string_view text) {
   }
 }
 
-std::string entry_path(const Sha256& key) { return fanned_out(entries_folder, key); }
+std::string entry_path(const Sha256& key) { return sharded_path(entries_folder, key); }
 
-std::string blob_path(const Sha256& digest) { return fanned_out(blobs_folder, digest); }
+std::string blob_path(const Sha256& digest) { return sharded_path(blobs_folder, digest); }
 
 } // namespace cupack::cache

@@ -12,20 +12,21 @@ using base::Sha256;
 
 /// One run of a step.
 struct Record {
-  /// Blobs that say which files it read and missed; it stands only while they all hold.
+  /// Blobs that list the files that the step read, and those that it looked for and did not find.
+  /// The record is valid only while all of that is still true.
   std::vector<Sha256> conditions{};
   std::map<std::string, Sha256> outputs{}; ///< Kept as blobs.
-  std::map<std::string, Sha256> digests{}; ///< Of outputs that are quicker to make than to keep.
+  std::map<std::string, Sha256> digests{}; ///< Of outputs too cheap to be worth storing.
   std::string diagnostics{};
 
   std::vector<Sha256> blobs() const;
   bool operator==(const Record&) const = default;
 };
 
-/// Newest first.
+/// The records of one key, newest first.
 using Entry = std::vector<Record>;
 
-/// Puts `record` first, in place of any with the same conditions, and drops the oldest of too many.
+/// Puts `record` first, replacing any with the same conditions. The newest 16 are kept.
 void add_record(Entry& entry, const Record& record);
 
 std::string write_entry(const Sha256& key, const Entry& entry);

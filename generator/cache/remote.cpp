@@ -21,8 +21,9 @@ std::uint64_t limit_for(const std::string& path) {
   return path.starts_with(entries_folder) ? largest_entry : largest_blob;
 }
 
-/// A transfer that trickles never trips the client's time-out, which is for silence.
-std::function<void(std::uint64_t)> insist_on_speed() {
+/// A progress callback that aborts a very slow transfer. The client's own time-out fires only when
+/// no bytes arrive at all.
+std::function<void(std::uint64_t)> minimum_speed_check() {
   return [clock = base::Stopwatch()](std::uint64_t bytes) {
     constexpr double grace_ms = 10'000;
     constexpr double bytes_per_ms = 20;
@@ -32,9 +33,9 @@ std::function<void(std::uint64_t)> insist_on_speed() {
   };
 }
 
-class Folder : public Transport {
+class FolderTransport : public Transport {
 public:
-  Folder(base::Path root, bool writable) : root_(std::move(root)), writable_(writable) {}
+  FolderTransport(base::Path root, bool writable) : root_(std::move(root)), writable_(writable) {}
 
   std::optional<std::string> get(const std::string& path) override {
     auto bytes = base::read_file_if_present(root_ / path, limit_for(path));
@@ -55,18 +56,18 @@ private:
   bool writable_;
 };
 
-class Http : public Transport {
+class HttpTransport : public Transport {
 public:
-  explicit Http(std::string url)
+  explicit HttpTransport(std::string url)
       : url_(std::move(url)),
-        // Impatient: compiling is always an alternative.
+        // A short time-out and no retries, since the build can always compile instead.
         client_(http::HttpOptions{std::chrono::seconds(5), 0}.overridden_by_environment()) {}
 
   std::optional<std::string> get(const std::string& path) override {
     auto response = client_.send({.url = http::below(url_, path),
                                   .authorization = authorization(),
                                   .limit = limit_for(path),
-                                  .progress = insist_on_speed()});
+                                  .progress = minimum_speed_check()});
     if (response.status == 404) {
       return std::nullopt;
     }
@@ -81,7 +82,7 @@ public:
                                         .url = http::below(url_, path),
                                         .authorization = authorization(),
                                         .body = bytes,
-                                        .progress = insist_on_speed()});
+                                        .progress = minimum_speed_check()});
     if (!response.ok()) {
       throw response.error("upload");
     }
@@ -92,7 +93,7 @@ public:
 private:
   std::string authorization() {
     const std::lock_guard lock(mutex_);
-    if (!std::exchange(asked_, true)) {
+    if (!std::exchange(looked_up_, true)) {
       authorization_ = http::authorization_for(url_);
     }
     return authorization_;
@@ -101,11 +102,11 @@ private:
   std::string url_;
   http::HttpClient client_;
   std::mutex mutex_;
-  bool asked_ = false;
+  bool looked_up_ = false;
   std::string authorization_;
 };
 
-std::string describe(const base::Error& error) {
+std::string describe_or_rethrow(const base::Error& error) {
   if (error.kind() == base::ErrorKind::interrupted) {
     throw base::Error(error);
   }
@@ -118,9 +119,9 @@ std::string describe(const base::Error& error) {
 Remote::Remote(const std::string& address, bool writable, base::Reporter& reporter)
     : reporter_(reporter), writable_(writable) {
   if (const auto scheme = http::scheme_of(address); scheme == "http" || scheme == "https") {
-    transport_ = std::make_unique<Http>(address);
+    transport_ = std::make_unique<HttpTransport>(address);
   } else if (const auto folder = http::folder_named_by(address)) {
-    transport_ = std::make_unique<Folder>(base::absolute_path(*folder), writable);
+    transport_ = std::make_unique<FolderTransport>(base::absolute_path(*folder), writable);
   } else {
     throw base::usage_error(
         fmt::format("{} cannot be a remote cache", base::quote(http::without_secrets(address))),
@@ -128,7 +129,7 @@ Remote::Remote(const std::string& address, bool writable, base::Reporter& report
   }
 }
 
-void Remote::give_up(std::string_view why) {
+void Remote::disable(std::string_view why) {
   writable_ = false;
   if (readable_.exchange(false)) {
     transport_->cancel();
@@ -142,7 +143,7 @@ std::optional<std::string> Remote::get(const std::string& path) {
   try {
     return readable_ ? transport_->get(path) : std::nullopt;
   } catch (const base::Error& error) {
-    give_up(describe(error));
+    disable(describe_or_rethrow(error));
     return std::nullopt;
   }
 }
@@ -155,18 +156,18 @@ bool Remote::put(const std::string& path, std::string_view bytes) {
     }
   } catch (const base::Error& error) {
     writable_ = false;
-    if (const auto why = describe(error); !warned_.exchange(true)) {
+    if (const auto why = describe_or_rethrow(error); !warned_.exchange(true)) {
       reporter_.warning("results are not being shared with the remote cache: " + why);
     }
   }
   return false;
 }
 
-void Remote::damaged(const std::string& path) {
+void Remote::report_damage(const std::string& path) {
   const auto why = fmt::format("its file {} is not what its name says", path);
-  // One who may write goes on, and so mends it.
+  // A build that may write keeps using the cache, since its upload will replace the damaged file.
   if (!writable_) {
-    give_up(why);
+    disable(why);
   } else if (!warned_.exchange(true)) {
     reporter_.warning("the remote cache is damaged: " + why);
   }
@@ -175,13 +176,13 @@ void Remote::damaged(const std::string& path) {
 Entry Remote::entry(const Sha256& key) {
   const base::Stopwatch clock;
   const auto text = get(entry_path(key));
-  // A small kernel compiles in less.
+  // A small kernel compiles in less time than this, so such a cache only slows the build.
   if (constexpr double slow_ms = 2000; clock.elapsed_ms() > slow_ms && ++slow_answers_ == 3) {
-    give_up("it takes seconds to answer");
+    disable("it takes seconds to answer");
   }
   auto entry = text ? read_entry(key, *text) : Entry();
   if (!entry) {
-    damaged(entry_path(key));
+    report_damage(entry_path(key));
   }
   return entry.value_or(Entry());
 }
@@ -189,7 +190,7 @@ Entry Remote::entry(const Sha256& key) {
 std::optional<std::string> Remote::blob(const Sha256& digest) {
   auto bytes = get(blob_path(digest));
   if (bytes && Sha256::of(*bytes) != digest) {
-    damaged(blob_path(digest));
+    report_damage(blob_path(digest));
     bytes.reset();
   }
   return bytes;

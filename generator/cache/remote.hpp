@@ -4,12 +4,15 @@
 #include "cache/entry.hpp"
 
 #include <atomic>
+#include <functional>
+#include <memory>
 #include <mutex>
 #include <set>
 
 namespace cupack::cache {
 
-/// Moves a cache's files. Thread-safe; any trouble but a missing file is an Error.
+/// Reads and writes a remote cache's files. Thread-safe. A missing file reads as nothing, and any
+/// other failure is an Error.
 class Transport {
 public:
   virtual ~Transport() = default;
@@ -19,8 +22,8 @@ public:
   virtual void cancel() = 0;
 };
 
-/// A team's cache, on a web server or in a shared folder. It never fails a build: at the first
-/// trouble it warns and is left alone from then on.
+/// A team's cache, on a web server or in a shared folder. It never fails a build: the first failure
+/// gives one warning, and later reads are misses. A failed upload stops only uploads.
 class Remote {
 public:
   Remote(const std::string& address, bool writable, base::Reporter& reporter);
@@ -30,15 +33,16 @@ public:
 
   bool writable() const { return writable_; }
   using BlobSource = std::function<std::optional<std::string>(const Sha256&)>;
-  /// Uploads the record, its blobs first. One that is listed already is left alone, unless we had
-  /// to make it anyway, which means that some of it is missing.
+  /// Uploads the record's blobs and then the record. A record that the remote already lists is
+  /// skipped, unless `just_made`: if the step had to run although it was listed, a blob must be
+  /// missing there.
   void offer(const Sha256& key, const Record& record, const BlobSource& local_blob, bool just_made);
 
 private:
   std::optional<std::string> get(const std::string& path);
   bool put(const std::string& path, std::string_view bytes);
-  void damaged(const std::string& path);
-  void give_up(std::string_view why);
+  void report_damage(const std::string& path);
+  void disable(std::string_view why);
 
   std::unique_ptr<Transport> transport_;
   base::Reporter& reporter_;

@@ -12,7 +12,7 @@
 namespace cupack::cache {
 namespace {
 
-std::optional<std::string> read_quietly(const base::Path& path) {
+std::optional<std::string> try_read(const base::Path& path) {
   try {
     return base::read_file_if_present(path);
   } catch (const base::Error&) {
@@ -20,18 +20,18 @@ std::optional<std::string> read_quietly(const base::Path& path) {
   }
 }
 
-void set_time(const base::Path& path) { ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
+void mark_used(const base::Path& path) { ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
 
 } // namespace
 
 Entry Store::entry(const Sha256& key) const {
-  const auto text = read_quietly(folder_ / entry_path(key));
+  const auto text = try_read(folder_ / entry_path(key));
   auto entry = text ? read_entry(key, *text) : std::nullopt;
   return entry ? std::move(*entry) : Entry();
 }
 
 std::optional<std::string> Store::blob(const Sha256& digest) const {
-  auto bytes = read_quietly(folder_ / blob_path(digest));
+  auto bytes = try_read(folder_ / blob_path(digest));
   if (bytes && Sha256::of(*bytes) != digest) {
     bytes.reset();
   }
@@ -53,7 +53,7 @@ void Store::write(const std::string& path, std::string_view bytes) {
 }
 
 void Store::add(const Sha256& key, const Record& record) {
-  // Without conditions a key has one result, so there is nothing to keep.
+  // Without conditions a key has only one result, so the old entry need not be read.
   Entry records = record.conditions.empty() ? Entry() : entry(key);
   add_record(records, record);
   write(entry_path(key), write_entry(key, records));
@@ -61,8 +61,8 @@ void Store::add(const Sha256& key, const Record& record) {
 
 Sha256 Store::add_blob(std::string_view bytes) {
   const auto digest = Sha256::of(bytes);
-  if (const auto path = blob_path(digest); read_quietly(folder_ / path) == bytes) {
-    set_time(folder_ / path);
+  if (const auto path = blob_path(digest); try_read(folder_ / path) == bytes) {
+    mark_used(folder_ / path);
   } else {
     write(path, bytes);
   }
@@ -73,9 +73,9 @@ void Store::touch(const Sha256& key, const Record& record) const {
   constexpr std::int64_t minute_ns = 60'000'000'000;
   const base::Path path = folder_ / entry_path(key);
   if (base::Stamp::of(path).modified_ns + minute_ns < base::file_clock_ns()) {
-    set_time(path);
+    mark_used(path);
     for (const auto& digest : record.blobs()) {
-      set_time(folder_ / blob_path(digest));
+      mark_used(folder_ / blob_path(digest));
     }
   }
 }

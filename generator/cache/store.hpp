@@ -1,8 +1,11 @@
 #pragma once
 
 #include "base/memo.hpp"
+#include "base/reporter.hpp"
+#include "cache/entry.hpp"
 #include "cache/remote.hpp"
 #include "os/file_lock.hpp"
+#include <atomic>
 
 namespace cupack::cache {
 
@@ -36,7 +39,7 @@ private:
   std::atomic<bool> warned_ = false;
 };
 
-/// What the cache folder remembers of this machine alone.
+/// The subfolder for base::Memo: facts about this machine, which are never shared.
 constexpr std::string_view memo_folder = "local";
 constexpr std::string_view locks_folder = "locks";
 

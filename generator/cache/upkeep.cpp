@@ -8,60 +8,63 @@
 #include "base/text.hpp"
 #include "cache/store.hpp"
 
+#include "base/hash.hpp"
+#include "os/file_lock.hpp"
 #include <algorithm>
 #include <unistd.h>
 
 namespace cupack::cache {
 namespace {
 
-struct Item {
+struct CacheFile {
   std::string path;
   base::Stamp stamp;
   std::uint64_t Usage::*counter;
 };
 
-/// The files that cupack named: by a digest, or as temporary. Nothing else is ever touched, so a
-/// mistaken --cache-dir costs nothing.
-void gather(const base::Path& folder, std::uint64_t Usage::*counter, std::vector<Item>& items) {
+/// Collects only files with cupack's own kinds of name, a digest or a temporary one, so that a
+/// mistaken --cache-dir cannot delete a user's files.
+void collect_files(const base::Path& folder, std::uint64_t Usage::*counter,
+                   std::vector<CacheFile>& files) {
   base::throw_if_interrupted();
   for (const auto& name : base::list_folder(folder)) {
     const base::Path path = folder / name;
     const auto stamp = base::Stamp::of(path);
     if (!stamp.is_file()) {
       if (!std::filesystem::is_symlink(path)) {
-        gather(path, counter, items);
+        collect_files(path, counter, files);
       }
     } else if (name.starts_with(".cupack-tmp-")) {
-      items.push_back({path.string(), stamp, &Usage::other_files});
+      files.push_back({path.string(), stamp, &Usage::other_files});
     } else if (name.size() >= 32 && base::from_hex(name.substr(0, 32))) {
-      items.push_back({path.string(), stamp, counter});
+      files.push_back({path.string(), stamp, counter});
     }
   }
 }
 
-std::vector<Item> inventory(const base::Path& folder) {
-  std::vector<Item> items;
-  gather(folder / entries_folder, &Usage::entries, items);
-  gather(folder / blobs_folder, &Usage::blobs, items);
+std::vector<CacheFile> list_cache_files(const base::Path& folder) {
+  std::vector<CacheFile> files;
+  collect_files(folder / entries_folder, &Usage::entries, files);
+  collect_files(folder / blobs_folder, &Usage::blobs, files);
   for (const auto other : {memo_folder, std::string_view("downloads")}) {
-    gather(folder / other, &Usage::other_files, items);
+    collect_files(folder / other, &Usage::other_files, files);
   }
-  return items;
+  return files;
 }
 
-void count(Usage& usage, const Item& item) {
-  ++(usage.*item.counter);
-  usage.bytes += item.stamp.size;
+void add_to_usage(Usage& usage, const CacheFile& file) {
+  ++(usage.*file.counter);
+  usage.bytes += file.stamp.size;
 }
 
-std::optional<Sha256> name_of(const Item& item) {
-  return item.counter == &Usage::other_files
+std::optional<Sha256> digest_in_name(const CacheFile& file) {
+  return file.counter == &Usage::other_files
              ? std::nullopt
-             : Sha256::parse(base::Path(item.path).filename().native());
+             : Sha256::parse(base::Path(file.path).filename().native());
 }
 
-/// An import must fail where a build would only warn.
-class Strict : public base::Reporter {
+/// Store only warns when it cannot write, which suits a build. An import must fail instead.
+class ThrowingReporter : public base::Reporter {
   void warning(std::string_view message) override { throw base::failure(std::string(message)); }
 };
 
@@ -77,29 +80,31 @@ bool copy_blobs(const Record& record, const Store& from, Store& to) {
 
 Usage measure(const base::Path& folder) {
   Usage usage;
-  for (const auto& item : inventory(folder)) {
-    count(usage, item);
+  for (const auto& file : list_cache_files(folder)) {
+    add_to_usage(usage, file);
   }
   return usage;
 }
 
 Collection collect_garbage(const base::Path& folder, std::uint64_t max_bytes) {
   constexpr std::int64_t hour_ns = 3'600'000'000'000;
-  auto items = inventory(folder);
-  std::sort(items.begin(), items.end(),
-            [](const Item& a, const Item& b) { return a.stamp.modified_ns > b.stamp.modified_ns; });
+  auto files = list_cache_files(folder);
+  std::sort(files.begin(), files.end(), [](const CacheFile& a, const CacheFile& b) {
+    return a.stamp.modified_ns > b.stamp.modified_ns;
+  });
   Collection collection;
   std::uint64_t total = 0;
-  for (const auto& item : items) {
-    total += item.stamp.size;
+  for (const auto& file : files) {
+    total += file.stamp.size;
     // A temporary file is being written, unless it is old.
-    const bool doomed = base::contains(item.path, "/.cupack-tmp-")
-                            ? item.stamp.modified_ns + hour_ns < base::file_clock_ns()
-                            : total > max_bytes;
-    const bool gone = doomed && (::unlink(item.path.c_str()) == 0 || errno == ENOENT);
-    count(gone ? collection.removed : collection.kept, item);
+    const bool evict = base::contains(file.path, "/.cupack-tmp-")
+                           ? file.stamp.modified_ns + hour_ns < base::file_clock_ns()
+                           : total > max_bytes;
+    const bool gone = evict && (::unlink(file.path.c_str()) == 0 || errno == ENOENT);
+    add_to_usage(gone ? collection.removed : collection.kept, file);
   }
-  // Those of killed builds. Releasing a lock removes its file.
+  // Removes lock files that killed builds left: taking a free lock and releasing it deletes its
+  // file.
   if (::access((folder / locks_folder).c_str(), W_OK) == 0) {
     for (const auto& name : base::list_folder(folder / locks_folder)) {
       if (Sha256::parse(name)) {
@@ -112,17 +117,17 @@ Collection collect_garbage(const base::Path& folder, std::uint64_t max_bytes) {
 
 Verification verify(const base::Path& folder) {
   Verification result;
-  for (const auto& item : inventory(folder)) {
+  for (const auto& file : list_cache_files(folder)) {
     base::throw_if_interrupted();
-    const auto name = name_of(item);
-    const auto bytes = name ? base::read_file_if_present(item.path) : std::nullopt;
+    const auto name = digest_in_name(file);
+    const auto bytes = name ? base::read_file_if_present(file.path) : std::nullopt;
     if (!bytes) {
       continue;
     }
     ++result.checked;
-    if (item.counter == &Usage::blobs ? Sha256::of(*bytes) != *name : !read_entry(*name, *bytes)) {
-      result.damaged.emplace_back(item.path);
-      ::unlink(item.path.c_str());
+    if (file.counter == &Usage::blobs ? Sha256::of(*bytes) != *name : !read_entry(*name, *bytes)) {
+      result.damaged.emplace_back(file.path);
+      ::unlink(file.path.c_str());
     }
   }
   return result;
@@ -133,15 +138,15 @@ Import import_from(const base::Path& other, const base::Path& folder) {
     throw base::usage_error(fmt::format("{} is not a cupack cache", base::quote(other.string())),
                             "give a folder that a build used as its --cache-dir");
   }
-  Strict strict;
-  const Store from(other, strict);
-  Store to(folder, strict);
-  std::vector<Item> items;
-  gather(other / entries_folder, &Usage::entries, items);
+  ThrowingReporter reporter;
+  const Store from(other, reporter);
+  Store to(folder, reporter);
+  std::vector<CacheFile> files;
+  collect_files(other / entries_folder, &Usage::entries, files);
   Import result;
-  for (const auto& item : items) {
+  for (const auto& file : files) {
     base::throw_if_interrupted();
-    const auto key = name_of(item);
+    const auto key = digest_in_name(file);
     if (!key) {
       continue;
     }

@@ -28,6 +28,7 @@ struct Verification {
   std::vector<base::Path> damaged{}; ///< And now removed.
 };
 
+/// Checks every entry and blob against its name, and removes the damaged ones.
 Verification verify(const base::Path& folder);
 
 struct Import {

@@ -65,7 +65,7 @@ base::Error unknown(std::string_view noun, std::string_view word, const base::St
                            near.empty() ? fmt::format("see '{} --help'", usage) : near);
 }
 
-void complete(const Option& option, base::Strings& values) {
+void apply_variable_and_validate(const Option& option, base::Strings& values) {
   if (values.empty() && !option.variable.empty()) {
     if (auto value = base::variable(option.variable)) {
       values.push_back(std::move(*value));
@@ -82,8 +82,8 @@ void complete(const Option& option, base::Strings& values) {
   }
 }
 
-int run_leaf(const Command& command, const std::string& usage, const base::Strings& words,
-             Console& console) {
+int run_command(const Command& command, const std::string& usage, const base::Strings& words,
+                Console& console) {
   CLI::App app(command.summary, usage);
   app.footer(command.description);
   app.allow_extras();
@@ -112,7 +112,7 @@ int run_leaf(const Command& command, const std::string& usage, const base::Strin
   }
   refuse_extras();
   for (const auto& option : command.options) {
-    complete(option, values[option.name]);
+    apply_variable_and_validate(option, values[option.name]);
   }
   return command.run(Arguments(std::move(values)), console);
 }
@@ -127,10 +127,10 @@ std::string group_help(const Command& group, std::string_view usage) {
   return fmt::format("{}\n'{} COMMAND --help' describes one.\n{}", text, usage, group.description);
 }
 
-int descend(const Command& command, const std::string& usage, const base::Strings& words,
-            Console& console) {
+int run_command_or_group(const Command& command, const std::string& usage,
+                         const base::Strings& words, Console& console) {
   if (command.run != nullptr) {
-    return run_leaf(command, usage, words, console);
+    return run_command(command, usage, words, console);
   }
   if (words.empty()) {
     console.tell(group_help(command, usage));
@@ -143,7 +143,8 @@ int descend(const Command& command, const std::string& usage, const base::String
   base::Strings names;
   for (const auto& subcommand : command.subcommands) {
     if (subcommand.name == words[0]) {
-      return descend(subcommand, usage + ' ' + words[0], {words.begin() + 1, words.end()}, console);
+      return run_command_or_group(subcommand, usage + ' ' + words[0],
+                                  {words.begin() + 1, words.end()}, console);
     }
     names.push_back(subcommand.name);
   }
@@ -158,7 +159,7 @@ int dispatch(const Command& root, int argc, char** argv, Console& console) {
     console.print("cupack " CUPACK_VERSION);
     return 0;
   }
-  return descend(root, root.name, words, console);
+  return run_command_or_group(root, root.name, words, console);
 }
 
 } // namespace cupack::cli

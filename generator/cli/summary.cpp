@@ -50,6 +50,12 @@ Json modules_json(const base::Path& prefix, const install::Outcome& outcome) {
 
 std::string list_parts(const package::Parts& parts) { return base::join(ordered(parts), ", "); }
 
+package::Parts absent_parts(const package::Manifest& manifest, const package::Parts& present) {
+  auto absent = manifest.parts();
+  std::erase_if(absent, [&](const std::string& part) { return present.contains(part); });
+  return absent;
+}
+
 std::string shell_word(const base::Path& path) {
   const std::string& text = path.native();
   const bool plain = std::all_of(text.begin(), text.end(), [](char c) {
@@ -60,8 +66,7 @@ std::string shell_word(const base::Path& path) {
 
 Json package_json(const package::SignedManifest& head, const package::Parts& parts) {
   const auto& manifest = head.manifest;
-  auto absent = manifest.parts();
-  std::erase_if(absent, [&](const std::string& part) { return parts.contains(part); });
+  const auto absent = absent_parts(manifest, parts);
   auto targets = manifest.targets();
   std::erase_if(targets, [&](const target::Target& one) { return absent.contains(one.name()); });
   return Json::object({{"name", manifest.name},

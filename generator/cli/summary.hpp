@@ -2,16 +2,19 @@
 
 #include "install/update.hpp"
 
-// How the shipping commands report a package.
+// Descriptions of a package, as text and JSON, that several commands print.
 namespace cupack::cli {
 
 std::string list_parts(const package::Parts& parts);
+/// The parts that the manifest lists and `present` lacks.
+package::Parts absent_parts(const package::Manifest& manifest, const package::Parts& present);
 /// A path as a word of a command to copy into a shell.
 std::string shell_word(const base::Path& path);
 
 /// Identity, signer, and which parts are there.
 base::Json package_json(const package::SignedManifest& head, const package::Parts& parts);
 
+/// What `install --json` and `sync --json` print: each package, with its installed files' paths.
 base::Json inventory_json(const base::Path& prefix, const std::vector<install::Outcome>& outcomes);
 std::string outcome_line(const install::Outcome& outcome);
 

@@ -6,20 +6,21 @@ namespace cupack::emit {
 namespace {
 
 /// Make or Ninja has no escape for these.
-bool is_unspellable(char c) { return base::contains("=;|\t\r\n\"&'*<>?^`", {&c, 1}); }
+bool cannot_be_escaped(char c) { return base::contains("=;|\t\r\n\"&'*<>?^`", {&c, 1}); }
 
-/// Most often such a character is in the checkout's own path, which a relative one leaves out.
-std::string plainest(const base::Path& path, const base::Path& working_folder) {
-  const auto awkwardness = [](const std::string& text) {
-    return std::count_if(text.begin(), text.end(), is_unspellable);
+/// A form of `path` that a depfile can hold. A character that cannot be escaped is usually in the
+/// checkout's own path, so a relative path often avoids it.
+std::string representable_path(const base::Path& path, const base::Path& working_folder) {
+  const auto unescapable_count = [](const std::string& text) {
+    return std::count_if(text.begin(), text.end(), cannot_be_escaped);
   };
-  if (awkwardness(path) == 0) {
+  if (unescapable_count(path) == 0) {
     return path;
   }
   const auto relative = path.lexically_relative(working_folder);
   std::string text =
-      !relative.empty() && awkwardness(relative) < awkwardness(path) ? relative : path;
-  // Make would read these as an assignment, a recipe or a divider, but it matches wildcards.
+      !relative.empty() && unescapable_count(relative) < unescapable_count(path) ? relative : path;
+  // Make would read these as syntax. It expands wildcards, so '?' still matches the file.
   std::replace_if(
       text.begin(), text.end(),
       [](char c) {
@@ -53,7 +54,7 @@ std::string depfile(std::string_view output, const base::Strings& inputs,
   std::string text = escape(output) + ':';
   std::string empty_rules;
   for (const auto& input : inputs) {
-    const auto word = escape(plainest(input, working_folder));
+    const auto word = escape(representable_path(input, working_folder));
     text += " \\\n  " + word;
     empty_rules += word + ":\n";
   }

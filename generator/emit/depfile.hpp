@@ -5,9 +5,9 @@
 
 namespace cupack::emit {
 
-/// One rule, escaped as Make and Ninja read it, and an empty one for each input, so that Make goes
-/// on when one is deleted. Inputs are absolute, unless a path from `working_folder` is easier to
-/// spell.
+/// One rule, escaped for Make and Ninja, and an empty rule for each input, so that Make does not
+/// stop when one is deleted. Inputs stay absolute, unless the path from `working_folder` has fewer
+/// characters that cannot be escaped.
 std::string depfile(std::string_view output, const base::Strings& inputs,
                     const base::Path& working_folder);
 

@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t size_limit = 2'000'000'000;
 
 /// A file of the package, and where the assembler finds its bytes.
-struct Piece {
+struct EmbeddedFile {
   std::string path;
   std::uint64_t size = 0;
   base::Sha256 sha256{};
@@ -21,7 +21,7 @@ struct Piece {
 };
 
 struct Contents {
-  std::vector<Piece> pieces;
+  std::vector<EmbeddedFile> files;
   std::size_t images = 0;
   std::uint64_t bytes = 0;
 };
@@ -30,7 +30,7 @@ Contents contents_of(const base::Path& tree, const package::Manifest& manifest,
                      const target::Targets& targets) {
   Contents contents;
   const auto add = [&](const std::string& path, std::uint64_t size, const base::Sha256& sha256) {
-    contents.pieces.push_back({path, size, sha256, base::absolute_path(tree / path)});
+    contents.files.push_back({path, size, sha256, base::absolute_path(tree / path)});
     contents.bytes += size;
   };
   for (const auto& path :
@@ -42,8 +42,8 @@ Contents contents_of(const base::Path& tree, const package::Manifest& manifest,
   for (const auto& entry : manifest.modules) {
     for (const auto& image : entry.second.images) {
       if (targets.contains(image.target)) {
-        const auto& file = manifest.files.at(image.path);
-        add(image.path, file.size, file.sha256);
+        const auto& listed = manifest.files.at(image.path);
+        add(image.path, listed.size, listed.sha256);
         ++contents.images;
       }
     }
@@ -60,7 +60,7 @@ base::Error too_large(const package::Manifest& manifest, const Contents& content
 }
 
 /// A string literal as both C and the assembler read it. '?' is escaped because of trigraphs.
-std::string literal(std::string_view text) {
+std::string string_literal(std::string_view text) {
   std::string out = "\"";
   for (const char c : text) {
     if (c == '"' || c == '\\') {
@@ -113,21 +113,21 @@ std::string source_text(const package::Manifest& manifest, const Contents& conte
   std::string declarations;
   std::string table;
   const auto line = [&](const std::string& text) {
-    assembly += "    " + literal(text + '\n') + '\n';
+    assembly += "    " + string_literal(text + '\n') + '\n';
   };
   line(fmt::format(".pushsection .rodata.{},\"a\",%progbits", symbol));
   std::size_t index = 0;
-  for (const auto& piece : contents.pieces) {
+  for (const auto& file : contents.files) {
     // Global, as link-time optimisation may put the table and the bytes in different objects.
     const auto label = fmt::format("{}_{}", symbol, index++);
     line(fmt::format(".globl {0}\n.hidden {0}\n.balign 16\n{0}:", label));
-    line(fmt::format(".incbin {}, {}, {}", literal(piece.source.native()), piece.offset,
-                     piece.size));
+    line(fmt::format(".incbin {}, {}, {}", string_literal(file.source.native()), file.offset,
+                     file.size));
     declarations +=
         fmt::format("extern const char {}[] __attribute__((visibility(\"hidden\")));\n", label);
     // Build systems do not see what the assembler reads; the digest makes them compile again.
-    table += fmt::format("    /* {} */\n    {{{}, {}, {}}},\n", piece.sha256.hex(),
-                         literal(piece.path), label, piece.size);
+    table += fmt::format("    /* {} */\n    {{{}, {}, {}}},\n", file.sha256.hex(),
+                         string_literal(file.path), label, file.size);
   }
   line(".popsection");
   return fmt::format(R"(/* Written by cupack. Do not edit. */
@@ -145,24 +145,24 @@ static const cupack_embedded_file {4}_files[] = {{
 const cupack_embedded {4} = {{{5}, {4}_files, {6}}};
 )",
                      stem_of(manifest), assembly, declarations, table, symbol,
-                     literal(manifest.name), contents.pieces.size());
+                     string_literal(manifest.name), contents.files.size());
 }
 
-EmbedSource named(const package::Manifest& manifest, std::string c_text) {
+EmbedSource with_header(const package::Manifest& manifest, std::string c_text) {
   const auto stem = stem_of(manifest);
   return {stem + ".c", std::move(c_text), stem + ".h", header_text(manifest)};
 }
 
-void append_checked(base::AtomicFile& data, const Piece& piece) {
+void append_checked(base::AtomicFile& data, const EmbeddedFile& file) {
   base::Sha256Hasher hasher;
-  base::read_in_pieces(piece.source, [&](std::string_view bytes) {
+  base::read_in_pieces(file.source, [&](std::string_view bytes) {
     base::throw_if_interrupted();
     hasher.update(bytes);
     data.write(bytes);
   });
-  if (hasher.finish() != piece.sha256) {
+  if (hasher.finish() != file.sha256) {
     throw base::untrusted(
-        fmt::format("{} is not the file that the manifest lists", base::quote(piece.path)),
+        fmt::format("{} is not the file that the manifest lists", base::quote(file.path)),
         "build or download the package again");
   }
 }
@@ -173,10 +173,10 @@ EmbedSource embed_source(const base::Path& tree, const package::Manifest& manife
   const auto contents = contents_of(tree, manifest, manifest.targets());
   if (contents.bytes > size_limit) {
     const auto error = too_large(manifest, contents);
-    return named(manifest,
-                 fmt::format("#error {}\n", literal(error.message() + "; " + error.hint())));
+    return with_header(manifest, fmt::format("#error {}\n", string_literal(error.message() + "; " +
+                                                                           error.hint())));
   }
-  return named(manifest, source_text(manifest, contents));
+  return with_header(manifest, source_text(manifest, contents));
 }
 
 Embedded write_embedded(const base::Path& tree, const package::Manifest& manifest,
@@ -188,13 +188,13 @@ Embedded write_embedded(const base::Path& tree, const package::Manifest& manifes
   const base::Path data_path = folder / (stem_of(manifest) + ".bin");
   base::AtomicFile data(data_path);
   std::uint64_t offset = 0;
-  for (auto& piece : contents.pieces) {
-    append_checked(data, piece);
-    piece.source = base::absolute_path(data_path);
-    piece.offset = std::exchange(offset, offset + piece.size);
+  for (auto& file : contents.files) {
+    append_checked(data, file);
+    file.source = base::absolute_path(data_path);
+    file.offset = std::exchange(offset, offset + file.size);
   }
   data.commit();
-  const auto source = named(manifest, source_text(manifest, contents));
+  const auto source = with_header(manifest, source_text(manifest, contents));
   base::write_if_changed(folder / source.h_name, source.h_text);
   base::write_file(folder / source.c_name, source.c_text);
   return {folder / source.c_name, folder / source.h_name, data_path, contents.images,

@@ -67,7 +67,7 @@ constexpr std::string_view reserved_words =
     " Arguments LaunchError launcher_support package_abi package_name ";
 
 /// Gives out identifiers that differ within one scope.
-class Scope {
+class IdentifierScope {
 public:
   std::string identifier(std::string_view name) {
     std::string word = base::c_identifier(name);
@@ -105,7 +105,7 @@ std::map<std::string, std::set<std::string>> signatures_of(const package::Module
 }
 
 std::string launchers_of(const std::string& name, const package::Module& module) {
-  Scope scope;
+  IdentifierScope scope;
   std::string text;
   for (const auto& [kernel, signatures] : signatures_of(module)) {
     const auto function = scope.identifier(kernel);
@@ -131,7 +131,7 @@ void {}(::cupack_package* package, const ::cupack_launch_config& config, Argumen
 } // namespace
 
 std::string launcher_header(const package::Manifest& manifest) {
-  Scope scope;
+  IdentifierScope scope;
   std::string modules;
   for (const auto& [name, module] : manifest.modules) {
     if (module.kind == package::ModuleKind::relocatable) {
@@ -167,8 +167,8 @@ inline constexpr ::std::uint64_t package_abi = {3};
 
 #endif
 )",
-                     Scope().identifier(manifest.name), support, manifest.name, manifest.abi,
-                     modules);
+                     IdentifierScope().identifier(manifest.name), support, manifest.name,
+                     manifest.abi, modules);
 }
 
 } // namespace cupack::emit

@@ -9,7 +9,7 @@ namespace cupack::emit {
 namespace {
 
 /// Free text as one line that pkg-config neither cuts at '#' nor expands.
-std::string as_text(std::string_view text) {
+std::string escape_field(std::string_view text) {
   std::string out;
   for (const char c : text) {
     if (c == '#') {
@@ -56,7 +56,7 @@ base::Strings outside_libraries(const package::Manifest& manifest) {
   base::Strings all;
   for (const auto& entry : manifest.modules) {
     if (const auto& library = entry.second.library) {
-      // The last mention stays, so a library still follows all that need it.
+      // Keeps the last occurrence, so that a library comes after everything that needs it.
       std::erase_if(all, [&](const auto& name) { return base::contains(library->links, name); });
       base::append(all, library->links);
     }
@@ -77,7 +77,7 @@ std::string pkg_config_file(const package::Manifest& manifest) {
     text += fmt::format("libdir=${{prefix}}/{}\ncudalibdir=/usr/local/cuda/lib64\n", libdir);
   }
   text += fmt::format("\nName: {}\nDescription: {}\nVersion: {}\nCflags: -I${{includedir}}\n",
-                      manifest.name, as_text(manifest.description.value_or("CUDA kernels")),
+                      manifest.name, escape_field(manifest.description.value_or("CUDA kernels")),
                       manifest.version);
   return manifest.host ? fmt::format("{}Libs: {}\n", text, link_line(manifest)) : text;
 }

@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "package/version_order.hpp"
 
+#include <array>
 #include <sys/utsname.h>
 #include <unistd.h>
 

@@ -23,7 +23,8 @@ std::optional<Signature> try_parse(const std::optional<std::string>& text) {
   }
 }
 
-/// The signer is the same if the new key also verifies the old manifest: an id could be copied.
+/// Refuses a change of signer. The signer is the same if the new key also verifies the old
+/// manifest; key ids are not compared, since anyone can copy one.
 void check_signer(const Installed& old, const package::SignedManifest& head) {
   if (!old.signature || (old.same_build && old.signature == head.signature)) {
     return;
@@ -45,8 +46,8 @@ void check_signer(const Installed& old, const package::SignedManifest& head) {
       "if that change is expected, give --allow-signer-change");
 }
 
-void check_succession(const Installed& old, const package::SignedManifest& head,
-                      const InstallOptions& options) {
+void check_replacement(const Installed& old, const package::SignedManifest& head,
+                       const InstallOptions& options) {
   if (!options.allow_signer_change) {
     check_signer(old, head);
   }
@@ -63,12 +64,13 @@ Outcome stage(const release::Source& source, const InstallOptions& options, Upda
   const auto previous = find_installed(update.prefix(), manifest.name, &source.head());
   Parts kept;
   if (previous) {
-    check_succession(*previous, source.head(), options);
+    check_replacement(*previous, source.head(), options);
     if (previous->same_build) {
       kept = intact_parts(update.prefix(), manifest, manifest.parts());
     }
   }
-  // Which parts an archive holds shows only as it is read, so first hope for the best ones.
+  // An archive's parts are known only once it has been read. So extract the ideal parts first, and
+  // read it again only if some were missing and others must stand in.
   const Parts best = select_parts(manifest, manifest.parts(), options.selection);
   const base::Path staging = update.staging_for(manifest, best);
   Parts available = source.extract(best, staging);
@@ -79,7 +81,8 @@ Outcome stage(const release::Source& source, const InstallOptions& options, Upda
   }
   check_host(manifest, parts, options.allow_foreign_host, reporter);
   parts.merge(kept);
-  note_unserved(manifest, parts, options.selection.targets.value_or(target::Targets()), reporter);
+  note_modules_without_code(manifest, parts, options.selection.targets.value_or(target::Targets()),
+                            reporter);
   return update.put(source.head(), parts);
 }
 

@@ -49,8 +49,8 @@ void add_parts_for(const package::Manifest& manifest, const Parts& available,
 
 } // namespace
 
-std::set<std::string> modules_serving(const package::Manifest& manifest, const Parts& parts,
-                                      const target::Target& wanted) {
+std::set<std::string> modules_running_on(const package::Manifest& manifest, const Parts& parts,
+                                         const target::Target& wanted) {
   std::set<std::string> names;
   for (const auto& [name, module] : manifest.modules) {
     if (target::cover(targets_within(module, parts), wanted)) {
@@ -90,11 +90,11 @@ Parts select_parts(const package::Manifest& manifest, const Parts& available,
   return chosen;
 }
 
-void note_unserved(const package::Manifest& manifest, const Parts& parts,
-                   const target::Targets& targets, base::Reporter& reporter) {
+void note_modules_without_code(const package::Manifest& manifest, const Parts& parts,
+                               const target::Targets& targets, base::Reporter& reporter) {
   constexpr std::size_t shown = 5;
   for (const auto& wanted : targets) {
-    const auto serving = modules_serving(manifest, parts, wanted);
+    const auto serving = modules_running_on(manifest, parts, wanted);
     base::Strings names;
     for (const auto& [name, module] : manifest.modules) {
       if (has_device_code(module) && !serving.contains(name)) {

@@ -6,16 +6,17 @@
 // Which of a package's parts someone needs.
 namespace cupack::install {
 
-/// With neither list, every part that is there.
+/// If neither field is set, every available part is chosen.
 struct Selection {
-  /// Each module's best image for each of these, and unless `parts` is given, dev and host.
+  /// Chooses each module's best image for each of these targets, and also the dev and host parts
+  /// unless `parts` is set.
   std::optional<target::Targets> targets{};
   std::optional<package::Parts> parts{};
 };
 
 /// The modules that have code for `wanted` within those parts, by the rules of compatibility.
-std::set<std::string> modules_serving(const package::Manifest& manifest,
-                                      const package::Parts& parts, const target::Target& wanted);
+std::set<std::string> modules_running_on(const package::Manifest& manifest,
+                                         const package::Parts& parts, const target::Target& wanted);
 
 /// Whether a module holds code for any GPU; a host library need not.
 bool has_device_code(const package::Module& module);
@@ -27,7 +28,7 @@ package::Parts select_parts(const package::Manifest& manifest, const package::Pa
 
 /// Names the modules that have nothing for one of `targets`. That is no fault: a recipe may limit a
 /// module to some GPUs.
-void note_unserved(const package::Manifest& manifest, const package::Parts& parts,
-                   const target::Targets& targets, base::Reporter& reporter);
+void note_modules_without_code(const package::Manifest& manifest, const package::Parts& parts,
+                               const target::Targets& targets, base::Reporter& reporter);
 
 } // namespace cupack::install

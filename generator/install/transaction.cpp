@@ -156,14 +156,14 @@ Transaction::Transaction(const Path& prefix)
     }
     base::sleep_for(std::chrono::milliseconds(10));
   }
-  settle();
+  finish_pending();
 }
 
 Transaction::~Transaction() {
   try {
-    settle();
+    finish_pending();
   } catch (const std::exception&) {
-    // The prefix reads as whole all the same, and the next run tries again.
+    // The prefix is still consistent through the links, and the next run tries again.
   }
   for (const auto& folder : created_) {
     ::rmdir(folder.c_str());
@@ -217,7 +217,7 @@ void Transaction::commit(const std::set<std::string>& removed) {
   }
   created_.clear();
   base::sync_path(work_);
-  settle();
+  finish_pending();
 }
 
 void Transaction::redirect(const Paths& paths) {
@@ -231,7 +231,7 @@ void Transaction::redirect(const Paths& paths) {
   sync_all(folders_of(prefix_, paths));
 }
 
-void Transaction::settle() {
+void Transaction::finish_pending() {
   if (!base::is_folder(work_)) {
     return;
   }

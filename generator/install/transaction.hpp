@@ -26,7 +26,8 @@ public:
 
 private:
   /// Turns every link that a commit left into the file that it shows, and drops the work folder.
-  void settle();
+  void finish_pending();
+  /// Replaces each path with a link through work/current: step 2 in transaction.cpp.
   void redirect(const std::vector<std::string>& paths);
 
   base::Path prefix_;

@@ -19,14 +19,14 @@ std::string owner_of(const Path& prefix, const std::string& path) {
         return name;
       }
     } catch (const base::Error&) {
-      // Someone else's damage only costs the message a name.
+      // Another package is damaged. The only effect is that the message cannot name it.
     }
   }
   return "";
 }
 
 /// Whether `file` is `whole` cut short, so that nothing is lost by replacing it.
-bool is_cut_from(const Path& file, const Path& whole) {
+bool is_truncated_copy(const Path& file, const Path& whole) {
   std::error_code ignored;
   if (fs::file_size(file, ignored) >= fs::file_size(whole)) {
     return false;
@@ -63,10 +63,10 @@ Outcome Update::put(const package::SignedManifest& head, const package::Parts& p
   const auto& name = head.manifest.name;
   const auto previous = find_installed(prefix(), name, &head);
   auto owned = previous ? owned_paths(prefix(), previous->manifest) : std::set<std::string>();
-  released_.insert(owned.begin(), owned.end());
+  old_paths_.insert(owned.begin(), owned.end());
   bool changed = false;
   const auto claim = [&](const std::string& path) {
-    if (const auto [other, fresh] = claimed_.emplace(path, name); !fresh) {
+    if (const auto [other, fresh] = new_owners_.emplace(path, name); !fresh) {
       throw base::failure(
           fmt::format("both {} and {} have the file {}", other->second, name, base::quote(path)),
           "install them in separate prefixes");
@@ -88,8 +88,9 @@ Outcome Update::put(const package::SignedManifest& head, const package::Parts& p
       continue;
     }
     changed = true;
-    if (previous && previous->same_build && !was_ours && is_cut_from(prefix() / path, staged)) {
-      released_.insert(path);
+    if (previous && previous->same_build && !was_ours &&
+        is_truncated_copy(prefix() / path, staged)) {
+      old_paths_.insert(path);
     }
   }
   const auto put_text = [&](const std::string& path, const std::string& text, bool same) {
@@ -117,22 +118,22 @@ package::Manifest Update::remove(const std::string& name) {
         fmt::format("{} is not installed in {}", base::quote(name), base::quote(prefix().string())),
         names.empty() ? "check --prefix" : "it holds " + base::join(names, ", "));
   }
-  released_.merge(owned_paths(prefix(), installed->manifest));
+  old_paths_.merge(owned_paths(prefix(), installed->manifest));
   return installed->manifest;
 }
 
-void Update::check_free(const std::string& path, const std::string& claimant) const {
+void Update::check_unoccupied(const std::string& path, const std::string& package_name) const {
   std::error_code code;
   const auto status = fs::symlink_status(prefix() / path, code);
   if (code == std::errc::not_a_directory) {
     throw base::failure(fmt::format("cannot install {}: one of the folders of {} is a file",
-                                    claimant, base::quote((prefix() / path).string())),
+                                    package_name, base::quote((prefix() / path).string())),
                         "move that file away, or uninstall the package that has it");
   }
   if (fs::exists(status)) {
     const std::string owner = owner_of(prefix(), path);
     throw base::failure(
-        fmt::format("cannot install {}: {} exists, and belongs to {}", claimant,
+        fmt::format("cannot install {}: {} exists, and belongs to {}", package_name,
                     base::quote((prefix() / path).string()), owner.empty() ? "no package" : owner),
         owner.empty() ? "move it away, or choose another prefix"
                       : fmt::format("uninstall {}, or choose another prefix", owner));
@@ -140,12 +141,12 @@ void Update::check_free(const std::string& path, const std::string& claimant) co
 }
 
 void Update::commit() {
-  for (const auto& [path, claimant] : claimed_) {
-    if (released_.erase(path) == 0) {
-      check_free(path, claimant);
+  for (const auto& [path, package_name] : new_owners_) {
+    if (old_paths_.erase(path) == 0) {
+      check_unoccupied(path, package_name);
     }
   }
-  transaction_.commit(released_);
+  transaction_.commit(old_paths_);
 }
 
 } // namespace cupack::install

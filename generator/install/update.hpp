@@ -5,7 +5,7 @@
 
 namespace cupack::install {
 
-/// How a package stands after an update.
+/// The state of one package after an update.
 struct Outcome {
   package::SignedManifest head{};
   package::Parts parts{};
@@ -13,7 +13,8 @@ struct Outcome {
   bool changed = true;
 };
 
-/// Replaces and removes whole packages in one Transaction, and keeps each to the files it owns.
+/// Replaces and removes whole packages in one Transaction. No package may overwrite another's
+/// files.
 class Update {
 public:
   explicit Update(const base::Path& prefix) : transaction_(prefix) {}
@@ -22,7 +23,8 @@ public:
   /// Where the files of `parts` are to be unpacked. Refuses if the disk has no room for them.
   base::Path staging_for(const package::Manifest& manifest, const package::Parts& parts);
 
-  /// The package is to consist of just `parts`, whose files are staged or already in place.
+  /// Records that the package will consist of exactly `parts`, whose files must be staged or
+  /// already installed.
   Outcome put(const package::SignedManifest& head, const package::Parts& parts);
   /// Returns the manifest of what is removed.
   package::Manifest remove(const std::string& name);
@@ -30,11 +32,11 @@ public:
   void commit();
 
 private:
-  void check_free(const std::string& path, const std::string& claimant) const;
+  void check_unoccupied(const std::string& path, const std::string& package_name) const;
 
   Transaction transaction_;
-  std::set<std::string> released_;             ///< Owned by the packages as they were.
-  std::map<std::string, std::string> claimed_; ///< By the packages as they will be, and by which.
+  std::set<std::string> old_paths_;               ///< Owned by what is replaced or removed.
+  std::map<std::string, std::string> new_owners_; ///< Each new path's package.
 };
 
 } // namespace cupack::install

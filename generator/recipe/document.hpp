@@ -7,8 +7,8 @@
 
 namespace cupack::recipe {
 
-/// A TOML value that knows where it was written. It keeps toml++ in one file. Asking for the wrong
-/// type is a usage Error with file, line and column.
+/// A TOML value with its file, line and column. Reading it as the wrong type is a usage Error that
+/// gives that position. Only document.cpp includes toml++, which is slow to compile.
 class Node {
 public:
   /// `file` is the name to show in messages.
@@ -32,14 +32,14 @@ public:
   const std::vector<Node>& entries() const;
   const Node* find(std::string_view key) const;
   const Node& at(std::string_view key) const;
-  /// Refuses any other key, naming the nearest of these.
+  /// Refuses a table with a key that is not in `keys`, and suggests the closest one.
   void allow(const base::Strings& keys) const;
 
   base::Error error(std::string_view message, std::string hint = {}) const;
   /// "cupack.toml:3:7"
   std::string place() const;
 
-  /// Calls `work`, giving any Error of its this node's place.
+  /// Calls `work`. An Error that it throws is rethrown with this node's position in front.
   template <class Work>
   auto locate(Work work) const {
     try {

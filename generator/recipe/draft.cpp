@@ -1,5 +1,8 @@
+#include "base/error.hpp"
 #include "base/format.hpp"
+#include "recipe/glob.hpp"
 #include "recipe/modules.hpp"
+#include "recipe/recipe.hpp"
 
 namespace cupack::recipe {
 

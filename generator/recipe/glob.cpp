@@ -11,7 +11,7 @@ bool has_wildcard(std::string_view part) {
   return part.find_first_of("*?[") != std::string_view::npos;
 }
 
-bool holds_generated_files(const base::Path& folder) {
+bool is_build_or_package_folder(const base::Path& folder) {
   return base::is_folder(folder / package::packages_folder) ||
          base::is_file(folder / "CACHEDIR.TAG") || base::is_file(folder / "CMakeCache.txt") ||
          base::is_folder(folder / "meson-private");
@@ -67,7 +67,7 @@ void Globber::walk(const base::Path& at, const base::Strings& parts, std::size_t
     if (part != "**") {
       walk(at / name, parts, next + 1, found);
     } else if (base::is_folder(here / name) && !std::filesystem::is_symlink(here / name) &&
-               !holds_generated_files(here / name)) {
+               !is_build_or_package_folder(here / name)) {
       walk(at / name, parts, next, found);
     }
   }

@@ -7,15 +7,15 @@
 
 namespace cupack::recipe {
 
-/// Finds files by patterns with '*', '?', '[...]' and '**'. Wildcards pass over hidden names, and
-/// '**' over links to folders, build folders and package trees.
+/// Finds files by patterns with '*', '?', '[...]' and '**'. Wildcards skip hidden names, and '**'
+/// does not enter links to folders, build folders or package trees.
 class Globber {
 public:
   explicit Globber(base::Path root) : root_(std::move(root)) {}
 
   /// The matching files, sorted and relative to the root. A name that exists is taken as it is.
   base::Strings match(const std::string& pattern);
-  /// The folders in which a new file could have changed an answer.
+  /// The folders that matching has looked in. A file added to one of them may change a match.
   const std::set<base::Path>& folders_listed() const { return listed_; }
 
 private:

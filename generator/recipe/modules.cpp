@@ -25,9 +25,9 @@ Budget read_budget(const Node& table) {
           limit("image-bytes")};
 }
 
-Requirement read_when(const Node& node, const std::map<std::string, Feature>& features) {
+FeatureCondition read_when(const Node& node, const std::map<std::string, Feature>& features) {
   const bool negated = node.string().starts_with('!');
-  Requirement when{node.string().substr(negated ? 1 : 0), !negated};
+  FeatureCondition when{node.string().substr(negated ? 1 : 0), !negated};
   if (!features.contains(when.feature)) {
     base::Strings known;
     for (const auto& feature : features) {
@@ -86,7 +86,8 @@ base::Strings read_links(const Node& list) {
   return links;
 }
 
-/// Everything but name, sources and matrix.
+/// Reads what all the modules of one [[module]] table share: everything but name, sources and
+/// matrix.
 Module read_common(const Node& table, const Settings& defaults,
                    const std::map<std::string, Feature>& features) {
   Module module{.prebuilt = read_prebuilt(table), .settings = read_settings(table, defaults)};
@@ -206,11 +207,12 @@ std::vector<Module> read_table(const Node& table, const Module& common, Globber&
   return matrix != nullptr ? expand_matrix(*matrix, std::move(modules)) : modules;
 }
 
-std::string origin(const Module& module) {
+std::string describe_origin(const Module& module) {
   return module.sources.empty() ? "a prebuilt file" : base::quote(module.sources.front());
 }
 
-/// Modules are built apart, so the linker would find no such library, or the system's.
+/// Refuses a shared module that links another module of the package. Modules are built separately,
+/// so the linker would not find it, or would take a system library of that name.
 void check_shared_links(const Module& module, const std::vector<Module>& all, const Node& table) {
   if (module.kind != ModuleKind::shared_library || module.prebuilt) {
     return;
@@ -302,8 +304,8 @@ std::vector<Module> read_modules(const Node& list, const Settings& defaults,
           by_macro.emplace(base::upper(base::c_identifier(module.name)), modules.size());
       if (!fresh) {
         throw table->error(fmt::format("{} and {} would both be the module {}",
-                                       origin(modules[other->second]), origin(module),
-                                       base::quote(module.name)),
+                                       describe_origin(modules[other->second]),
+                                       describe_origin(module), base::quote(module.name)),
                            "'exclude' one of them, and give it a [[module]] with its own 'name'");
       }
       modules.push_back(std::move(module));

@@ -13,13 +13,15 @@ std::vector<Module> read_modules(const Node& list, const Settings& defaults,
 
 /// Adds a table's lists to `settings`.
 Settings read_settings(const Node& table, Settings settings);
-/// `keys` and those of Settings.
+/// `keys`, followed by the keys that read_settings() reads.
 base::Strings with_settings_keys(base::Strings keys);
 
-/// `name`, if a package, module, feature or variant may be called that.
+/// Returns `name`. Throws an Error at `place` unless it is valid for a package, module, feature or
+/// variant.
 const std::string& checked_name(const std::string& name, const Node& place);
+/// The node's text. An absolute path is a usage Error.
 const std::string& relative_path(const Node& path);
-/// The files of one pattern, of which there must be some.
+/// The files that `pattern` matches. No match is a usage Error.
 base::Strings matching_files(const Node& pattern, Globber& globber);
 /// `text` with whatever a name cannot hold turned into '_'.
 std::string name_from(std::string_view text);

@@ -98,7 +98,7 @@ void read_package(const Node& table, Globber& globber, Recipe& recipe) {
   }
 }
 
-target::Request read_request(const Node& list) {
+target::Request read_target_list(const Node& list) {
   if (list.items().empty()) {
     throw list.error("the list of targets is empty", "name some, or leave the key out");
   }
@@ -175,7 +175,7 @@ Use read_use(const Node& table) {
     } else if (key == "exports") {
       use.exports = entry.strings();
     } else if (key == "targets") {
-      const auto text = read_request(entry).text();
+      const auto text = read_target_list(entry).text();
       use.targets = entry.locate([&] { return target::parse_targets(text); });
     } else if (key == "variants") {
       for (const auto* item : entry.items()) {
@@ -209,7 +209,7 @@ void read_document(const Node& top, Recipe& recipe) {
     build->allow(with_settings_keys({"targets"}));
     defaults = read_settings(*build, {});
     if (const auto* targets = build->find("targets")) {
-      recipe.targets = read_request(*targets);
+      recipe.targets = read_target_list(*targets);
     }
   }
   if (const auto* features = top.find("features")) {
@@ -234,7 +234,7 @@ Recipe load(const base::Path& path) {
                             "give its folder, and choose modules with --modules");
   }
   const base::Path file = base::is_folder(path) ? (path / file_name).lexically_normal() : path;
-  // The real folder: the compiler will resolve "../x" from there.
+  // Links are resolved, because the compiler resolves "../x" from the real folder.
   Recipe recipe{.root = std::filesystem::canonical(base::absolute_path(file).parent_path())};
   if (std::filesystem::exists(file)) {
     read_document(Node::parse(read_text(file, recipe), file.string()), recipe);

@@ -17,6 +17,7 @@ struct Settings {
   base::Strings externals{};
 };
 
+/// Upper limits on a module's kernels and images. An unset one is no limit.
 struct Budget {
   std::optional<std::uint64_t> registers{};
   std::optional<std::uint64_t> spill_bytes{};
@@ -25,6 +26,8 @@ struct Budget {
   std::optional<std::uint64_t> image_bytes{};
 };
 
+/// Where a module that is not compiled comes from: a path, or an environment variable that holds
+/// one.
 struct Prebuilt {
   std::optional<std::string> path{};
   std::optional<std::string> variable{};
@@ -32,7 +35,7 @@ struct Prebuilt {
 };
 
 /// `when`: a feature, and the value that it must have.
-struct Requirement {
+struct FeatureCondition {
   std::string feature{};
   bool on = true;
 };
@@ -46,7 +49,7 @@ struct Module {
   std::optional<Prebuilt> prebuilt{};
   Settings settings{}; ///< [build]'s, then its own, then its matrix's defines.
   target::Filter only{};
-  std::optional<Requirement> when{};
+  std::optional<FeatureCondition> when{};
   bool optional = false;
   bool rdc = false;
   Budget budget{};
@@ -54,7 +57,7 @@ struct Module {
   base::Strings links{};
 };
 
-/// On if `value` is and every condition holds.
+/// A feature is on if `value` is true and every condition that is set holds.
 struct Feature {
   bool value = true;
   std::optional<target::Condition<target::CudaVersion>> toolkit{};

@@ -22,24 +22,24 @@ class FolderStore : public Store {
 public:
   explicit FolderStore(const Path& folder) : folder_(base::absolute_path(folder)) {}
 
-  std::string describe(const Release& release) const override {
+  std::string describe(const ReleaseId& release) const override {
     return folder_ / release.index_name;
   }
 
   std::optional<Path> folder() const override { return folder_; }
 
-  std::optional<std::string> read_index(const Release& release) override {
+  std::optional<std::string> read_index(const ReleaseId& release) override {
     return base::read_file_if_present(folder_ / release.index_name, package::max_listing_bytes);
   }
 
-  void download(const Release& /*release*/, const Blob& blob, const Path& to,
+  void download(const ReleaseId& /*release*/, const Blob& blob, const Path& to,
                 const Progress& progress) override {
     base::AtomicFile file(to);
     copy_into(file, folder_ / blob.name, progress);
     file.commit();
   }
 
-  bool upload(const Release& /*release*/, const Blob& blob, const Path& from, bool /*published*/,
+  bool upload(const ReleaseId& /*release*/, const Blob& blob, const Path& from, bool /*published*/,
               const Progress& progress) override {
     if (holds(blob)) {
       return false;

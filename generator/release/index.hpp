@@ -30,7 +30,7 @@ struct Index {
   std::string stem() const;
   std::string file_name() const { return stem() + std::string(index_suffix); }
   std::vector<Asset> assets() const;
-  /// Refuses a manifest that this is not the index of.
+  /// Throws unless this index names exactly that manifest.
   void check_describes(const package::SignedManifest& head) const;
 };
 

@@ -1,13 +1,13 @@
 layers += {
   'release': {
     'sources': files(
+      'archive_reader.cpp',
       'folder_store.cpp',
       'index.cpp',
       'oci_store.cpp',
       'open.cpp',
       'pack.cpp',
       'publish.cpp',
-      'reader.cpp',
       'registry.cpp',
       'sbom.cpp',
       'secret_key.cpp',

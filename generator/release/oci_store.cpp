@@ -26,7 +26,7 @@ constexpr const char* accept_any_manifest =
 
 std::string digest_of(const Blob& blob) { return "sha256:" + blob.sha256.hex(); }
 
-const char* media_type(const Release& release, const Blob& blob) {
+const char* media_type(const ReleaseId& release, const Blob& blob) {
   if (blob.name == release.index_name) {
     return index_type;
   }
@@ -41,13 +41,13 @@ Json descriptor(const char* type, const Blob& blob) {
 }
 
 /// A tag cannot hold '+' or '~'.
-std::string tag_of(const Release& release) {
+std::string tag_of(const ReleaseId& release) {
   const auto version = base::replace_all(base::replace_all(release.version, "+", "_"), "~", "__");
   return release.variant ? fmt::format("{}-{}", version, *release.variant) : version;
 }
 
 /// Throws unless the answer is a success, adding the registry's error code if it gave one.
-http::Response expect(http::Response response, std::string_view action) {
+http::Response require_success(http::Response response, std::string_view action) {
   if (response.ok()) {
     return response;
   }
@@ -77,32 +77,33 @@ public:
       : place_(fmt::format("{}://{}", scheme, host)), path_(std::move(path)),
         registry_(registry_url(scheme, host), access == Access::write) {}
 
-  std::string describe(const Release& release) const override {
+  std::string describe(const ReleaseId& release) const override {
     return fmt::format("{}/{}:{}", place_, repository(release), tag_of(release));
   }
 
-  std::optional<std::string> read_index(const Release& release) override {
+  std::optional<std::string> read_index(const ReleaseId& release) override {
     const auto manifest = read_manifest(release);
     if (!manifest) {
       return std::nullopt;
     }
     const auto path = "blobs/sha256:" + index_digest(release, *manifest).hex();
-    return expect(send(release, path, {.limit = package::max_listing_bytes}), "fetch").body;
+    return require_success(send(release, path, {.limit = package::max_listing_bytes}), "fetch")
+        .body;
   }
 
-  void download(const Release& release, const Blob& blob, const base::Path& to,
+  void download(const ReleaseId& release, const Blob& blob, const base::Path& to,
                 const Progress& progress) override {
-    expect(send(release, "blobs/" + digest_of(blob),
-                {.save_to = to, .limit = blob.size, .progress = progress}),
-           "fetch " + blob.name + " from");
+    require_success(send(release, "blobs/" + digest_of(blob),
+                         {.save_to = to, .limit = blob.size, .progress = progress}),
+                    "fetch " + blob.name + " from");
   }
 
-  bool upload(const Release& release, const Blob& blob, const base::Path& from, bool /*published*/,
-              const Progress& progress) override {
+  bool upload(const ReleaseId& release, const Blob& blob, const base::Path& from,
+              bool /*published*/, const Progress& progress) override {
     return push(release, blob, {.body_file = from, .progress = progress});
   }
 
-  void commit(const Release& release, const std::vector<Blob>& blobs) override {
+  void commit(const ReleaseId& release, const std::vector<Blob>& blobs) override {
     const Blob config{"", empty_config.size(), base::Sha256::of(empty_config)};
     push(release, config, {.body = empty_config});
     Json layers = Json::array();
@@ -127,29 +128,32 @@ public:
       }
       return;
     }
-    expect(send(release, "manifests/" + tag_of(release),
-                {.method = http::Method::put,
-                 .headers = {fmt::format("Content-Type: {}", manifest_type)},
-                 .body = manifest}),
-           "upload");
+    require_success(send(release, "manifests/" + tag_of(release),
+                         {.method = http::Method::put,
+                          .headers = {fmt::format("Content-Type: {}", manifest_type)},
+                          .body = manifest}),
+                    "upload");
   }
 
 private:
-  std::string repository(const Release& release) const { return path_ + base::lower(release.name); }
+  std::string repository(const ReleaseId& release) const {
+    return path_ + base::lower(release.name);
+  }
 
-  http::Response send(const Release& release, const std::string& path, http::Request request) {
+  http::Response send(const ReleaseId& release, const std::string& path, http::Request request) {
     request.url = fmt::format("{}/v2/{}/{}", registry_.url(), repository(release), path);
     return registry_.send(repository(release), std::move(request));
   }
 
-  std::optional<std::string> read_manifest(const Release& release) {
+  std::optional<std::string> read_manifest(const ReleaseId& release) {
     auto response = send(release, "manifests/" + tag_of(release),
                          {.headers = {accept_any_manifest}, .limit = package::max_listing_bytes});
-    return response.status == 404 ? std::nullopt
-                                  : std::optional(expect(std::move(response), "fetch").body);
+    return response.status == 404
+               ? std::nullopt
+               : std::optional(require_success(std::move(response), "fetch").body);
   }
 
-  base::Sha256 index_digest(const Release& release, const std::string& manifest) const {
+  base::Sha256 index_digest(const ReleaseId& release, const std::string& manifest) const {
     try {
       const Json json = Json::parse(manifest);
       for (const auto& layer : json.at("layers").items()) {
@@ -166,18 +170,18 @@ private:
         "check the URL, or choose another repository");
   }
 
-  bool push(const Release& release, const Blob& blob, http::Request request) {
+  bool push(const ReleaseId& release, const Blob& blob, http::Request request) {
     if (send(release, "blobs/" + digest_of(blob), {.method = http::Method::head}).ok()) {
       return false;
     }
-    const auto started = expect(send(release, "blobs/uploads/", {.method = http::Method::post}),
-                                "start an upload to");
+    const auto started = require_success(
+        send(release, "blobs/uploads/", {.method = http::Method::post}), "start an upload to");
     request.method = http::Method::put;
     request.url = http::resolve(started.url, started.header("location"));
     request.url += fmt::format("{}digest={}", base::contains(request.url, "?") ? '&' : '?',
                                http::escape(digest_of(blob)));
     request.headers = {"Content-Type: application/octet-stream"};
-    expect(registry_.send(repository(release), std::move(request)), "upload to");
+    require_success(registry_.send(repository(release), std::move(request)), "upload to");
     return true;
   }
 

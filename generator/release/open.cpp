@@ -13,7 +13,7 @@ package::OpenPackage open_package(const Source& source) {
   base::TempFolder folder;
   const base::Path root = folder.path();
   auto parts = source.extract(source.manifest().parts(), root);
-  source.extract_head(root);
+  source.extract_manifest(root);
   return {root, source.head(), std::move(parts), std::move(folder)};
 }
 

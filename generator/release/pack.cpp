@@ -18,8 +18,9 @@ using package::Parts;
 
 constexpr std::string_view work_prefix = ".cupack-pack-";
 
-/// pack reads each file once, and checks it then.
-package::OpenPackage open_unread(const Source& source) {
+/// Opens a tree without checking its files' contents: pack checks each as it reads it, to read it
+/// only once.
+package::OpenPackage open_unchecked(const Source& source) {
   const auto root = source.tree();
   if (!root) {
     return open_package(source);
@@ -143,7 +144,7 @@ private:
 } // namespace
 
 Index pack(const Source& source, const Path& folder, const PackOptions& options) {
-  const package::OpenPackage opened = open_unread(source);
+  const package::OpenPackage opened = open_unchecked(source);
   check_packable(opened);
   base::make_folders(folder);
   const auto lock = os::FileLock::acquire(folder);

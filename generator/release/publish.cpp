@@ -11,7 +11,7 @@ using base::Path;
 
 struct Upload {
   Index index;
-  Release release;
+  ReleaseId release;
   Path index_file;
   bool published = false;
 };
@@ -45,7 +45,7 @@ Upload prepare(const Path& index_file, Store& store, base::Reporter& reporter) {
   if (!Source::open(index_file, package::Trust::anyone()).head().signature) {
     reporter.warning(index.stem() + " is not signed");
   }
-  const auto release = release_of(index.name, index.version, index.variant);
+  const auto release = release_id(index.name, index.version, index.variant);
   const auto theirs = store.read_index(release);
   if (theirs && *theirs != base::read_file(index_file)) {
     throw already_published(store.describe(release));

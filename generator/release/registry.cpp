@@ -55,20 +55,21 @@ http::Response Registry::send(const std::string& repository, http::Request reque
   }
   // A token may have expired, or allow only pulling, so any request may meet a new challenge.
   lock.lock();
-  const std::string fresh = answer(repository, response);
+  const std::string fresh = answer_challenge(repository, response);
   authorizations_[repository] = fresh;
   lock.unlock();
   if (fresh != request.authorization) {
     request.authorization = fresh;
     response = client_.send(request);
   }
-  // An anonymous token is not the user's credentials.
+  // An anonymous token does not count as credentials, which matters to the hint for a refusal.
   lock.lock();
   response.authorized = response.authorized && !credentials_->empty();
   return response;
 }
 
-std::string Registry::answer(const std::string& repository, const http::Response& refusal) {
+std::string Registry::answer_challenge(const std::string& repository,
+                                       const http::Response& refusal) {
   if (!credentials_) {
     credentials_ = http::authorization_for(url_, http::Helpers::ask);
   }
@@ -80,8 +81,8 @@ std::string Registry::answer(const std::string& repository, const http::Response
   const std::string url = http::resolve(url_, parameters["realm"]);
   // The registry may name any token service, but not one that would expose the password.
   const http::Origin service = http::Origin::of(url);
-  const bool as_private = origin_.is_loopback() ? service.is_loopback() : !origin_.secure;
-  if (!service.secure && !as_private) {
+  const bool no_less_private = origin_.is_loopback() ? service.is_loopback() : !origin_.secure;
+  if (!service.secure && !no_less_private) {
     throw base::failure(fmt::format("the registry's token service {} does not use HTTPS",
                                     base::quote(http::without_secrets(url))));
   }

@@ -2,6 +2,8 @@
 
 #include "http/client.hpp"
 #include "http/url.hpp"
+#include <map>
+#include <mutex>
 
 namespace cupack::release {
 
@@ -17,7 +19,7 @@ public:
 
 private:
   /// A new value for the Authorization header.
-  std::string answer(const std::string& repository, const http::Response& refusal);
+  std::string answer_challenge(const std::string& repository, const http::Response& refusal);
 
   std::string url_;
   http::Origin origin_;

@@ -27,9 +27,9 @@ constexpr std::size_t public_at = 94;
 constexpr std::size_t checksum_at = 126;
 
 /// Wipes a secret when it goes out of scope.
-struct Wiped {
+struct SecretBytes {
   std::string bytes;
-  ~Wiped() { OPENSSL_cleanse(bytes.data(), bytes.size()); }
+  ~SecretBytes() { OPENSSL_cleanse(bytes.data(), bytes.size()); }
 };
 
 const unsigned char* in(const char* bytes) { return reinterpret_cast<const unsigned char*>(bytes); }
@@ -85,8 +85,8 @@ void decrypt(std::string& payload, const SecretKey::AskPassword& ask_password) {
       std::max<std::uint64_t>(work_bound ? operations / (r * 4) : memory / (r * 128), 2));
   const auto p = work_bound ? 1 : std::max<std::uint64_t>(operations / 4 / n / r, 1);
 
-  const Wiped password{ask_password()};
-  Wiped stream{std::string(payload.size() - id_at, '\0')};
+  const SecretBytes password{ask_password()};
+  SecretBytes stream{std::string(payload.size() - id_at, '\0')};
   require(EVP_PBE_scrypt(password.bytes.data(), password.bytes.size(), in(&payload[salt_at]),
                          operations_at - salt_at, n, r, p, 128 * r * (n + p + 2),
                          out(stream.bytes.data()), stream.bytes.size()) == 1,
@@ -127,7 +127,7 @@ SecretKey::SecretKey(std::string_view id, std::string_view seed) {
 SecretKey::~SecretKey() { OPENSSL_cleanse(seed_.data(), seed_.size()); }
 
 SecretKey SecretKey::generate() {
-  Wiped random{std::string(public_at - id_at, '\0')};
+  SecretBytes random{std::string(public_at - id_at, '\0')};
   require(RAND_priv_bytes(out(random.bytes.data()), static_cast<int>(random.bytes.size())) == 1,
           "make random numbers");
   return {random.bytes, std::string_view(random.bytes).substr(seed_at - id_at)};
@@ -135,7 +135,7 @@ SecretKey SecretKey::generate() {
 
 SecretKey SecretKey::parse(std::string_view text, const AskPassword& ask_password) {
   using namespace std::string_view_literals;
-  Wiped payload{package::key_file_payload(text).value_or("")};
+  SecretBytes payload{package::key_file_payload(text).value_or("")};
   const std::string_view bytes = payload.bytes;
   if (bytes.size() == package::public_key_bytes) {
     throw base::usage_error("it is a public key, not a secret one", "give the .key file instead");
@@ -169,7 +169,7 @@ package::Signature SecretKey::sign(std::string_view prehash,
 void SecretKey::save(const Path& secret_file, const Path& public_file) const {
   refuse_existing(secret_file);
   refuse_existing(public_file);
-  Wiped payload{std::string(package::secret_key_bytes, '\0')};
+  SecretBytes payload{std::string(package::secret_key_bytes, '\0')};
   payload.bytes.replace(0, 2, "Ed").replace(4, 2, "B2");
   std::copy(public_.id.bytes.begin(), public_.id.bytes.end(), &payload.bytes[id_at]);
   std::copy(seed_.begin(), seed_.end(), &payload.bytes[seed_at]);
@@ -178,8 +178,8 @@ void SecretKey::save(const Path& secret_file, const Path& public_file) const {
 
   const Path folder = base::absolute_path(secret_file).parent_path();
   const base::TempFolder work(folder, ".cupack-tmp-");
-  const Wiped text{fmt::format("untrusted comment: minisign secret key {}\n{}\n", public_.id.text(),
-                               base::to_base64(payload.bytes))};
+  const SecretBytes text{fmt::format("untrusted comment: minisign secret key {}\n{}\n",
+                                     public_.id.text(), base::to_base64(payload.bytes))};
   base::write_file(work.path() / "key", text.bytes, {.mode = 0600, .durable = true});
   base::write_file(work.path() / "pub",
                    fmt::format("untrusted comment: minisign public key {}\n{}\n", public_.id.text(),

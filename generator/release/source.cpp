@@ -4,7 +4,7 @@
 #include "base/format.hpp"
 #include "base/parallel.hpp"
 #include "package/layout.hpp"
-#include "release/reader.hpp"
+#include "release/archive_reader.hpp"
 
 #include <algorithm>
 #include <fcntl.h>
@@ -17,7 +17,7 @@ using base::Path;
 using package::Parts;
 
 /// Makes a file whose mode comes from the manifest, whatever the umask or the archive say.
-archive::Consumer create(const Path& path, bool executable) {
+archive::Consumer create_file(const Path& path, bool executable) {
   base::make_folders(path.parent_path());
   auto file = std::make_shared<base::Fd>(base::open_file(path, O_WRONLY | O_CREAT | O_TRUNC));
   ::fchmod(file->get(), executable ? 0755 : 0644);
@@ -33,7 +33,7 @@ archive::Consumer create(const Path& path, bool executable) {
 }
 
 template <class Work>
-auto naming(const Path& path, const Work& work) {
+auto with_path_in_errors(const Path& path, const Work& work) {
   try {
     return work();
   } catch (const base::Error& error) {
@@ -42,7 +42,8 @@ auto naming(const Path& path, const Work& work) {
   }
 }
 
-/// A signature says nothing of a file's name, so an old release could be served under a new one's.
+/// Refuses a file that is named as another release than it holds. The signature does not cover the
+/// name, so an old release could be served under a new one's.
 void check_file_name(const Path& file, const package::Manifest& manifest) {
   const std::string name = file.filename();
   const auto has_digit_at = [&](std::size_t i) {
@@ -90,8 +91,9 @@ Source Source::open(const Path& path, const package::Trust& trust) {
   if (base::is_folder(path)) {
     const auto location = package::locate(path);
     Source source;
-    source.head_ = naming(path, [&] { return package::load_manifest(location, trust); });
-    source.pieces_ = {{.path = location.root, .label = path, .is_tree = true}};
+    source.head_ =
+        with_path_in_errors(path, [&] { return package::load_manifest(location, trust); });
+    source.containers_ = {{.path = location.root, .label = path, .is_tree = true}};
     return source;
   }
   if (!base::is_file(path)) {
@@ -103,29 +105,29 @@ Source Source::open(const Path& path, const package::Trust& trust) {
     return open_archives({{.path = path, .label = path}}, nullptr, trust);
   }
   const Index index = read_index_file(path);
-  std::vector<Piece> pieces;
+  std::vector<Container> containers;
   for (const auto& archive : index.archives) {
     if (const Path file = path.parent_path() / archive.name; base::is_file(file)) {
-      pieces.push_back({.path = file, .label = file, .claimed = archive.parts});
+      containers.push_back({.path = file, .label = file, .claimed = archive.parts});
     }
   }
-  if (pieces.empty()) {
+  if (containers.empty()) {
     throw base::failure(
         fmt::format("none of the archives that {} lists is beside it", base::quote(path.string())),
         "put them in one folder");
   }
-  auto source = open_archives(std::move(pieces), &index, trust);
-  naming(path, [&] { check_file_name(path, source.manifest()); });
+  auto source = open_archives(std::move(containers), &index, trust);
+  with_path_in_errors(path, [&] { check_file_name(path, source.manifest()); });
   return source;
 }
 
-Source Source::open_archives(std::vector<Piece> pieces, const Index* index,
+Source Source::open_archives(std::vector<Container> containers, const Index* index,
                              const package::Trust& trust) {
   Source source;
-  source.pieces_ = std::move(pieces);
-  const Piece& first = source.pieces_.at(0);
-  naming(first.label, [&] {
-    source.head_ = Reader(first.path).authenticate(trust);
+  source.containers_ = std::move(containers);
+  const Container& first = source.containers_.at(0);
+  with_path_in_errors(first.label, [&] {
+    source.head_ = ArchiveReader(first.path).authenticate(trust);
     check_file_name(first.label, source.manifest());
     if (index != nullptr) {
       index->check_describes(source.head_);
@@ -136,17 +138,17 @@ Source Source::open_archives(std::vector<Piece> pieces, const Index* index,
 
 void Source::join(Source other) {
   if (other.head_.text != head_.text) {
-    throw base::untrusted(fmt::format("{} and {} hold different builds of {}",
-                                      base::quote(pieces_.front().label),
-                                      base::quote(other.pieces_.front().label), manifest().name),
-                          "give the archives of one version, from one run of 'cupack pack'");
+    throw base::untrusted(
+        fmt::format("{} and {} hold different builds of {}", base::quote(containers_.front().label),
+                    base::quote(other.containers_.front().label), manifest().name),
+        "give the archives of one version, from one run of 'cupack pack'");
   }
-  std::move(other.pieces_.begin(), other.pieces_.end(), std::back_inserter(pieces_));
+  std::move(other.containers_.begin(), other.containers_.end(), std::back_inserter(containers_));
 }
 
 std::optional<Path> Source::tree() const {
-  const bool lone_tree = pieces_.size() == 1 && pieces_[0].is_tree;
-  return lone_tree ? std::optional(pieces_[0].path) : std::nullopt;
+  const bool lone_tree = containers_.size() == 1 && containers_[0].is_tree;
+  return lone_tree ? std::optional(containers_[0].path) : std::nullopt;
 }
 
 Parts Source::verify() const { return read(manifest().parts(), std::nullopt); }
@@ -155,36 +157,39 @@ Parts Source::extract(const Parts& wanted, const Path& folder) const {
   return read(wanted, folder);
 }
 
-void Source::extract_head(const Path& folder) const {
-  create(folder / package::manifest_path(manifest().name), false)(head_.text);
+void Source::extract_manifest(const Path& folder) const {
+  create_file(folder / package::manifest_path(manifest().name), false)(head_.text);
   if (head_.signature) {
-    create(folder / package::signature_path(manifest().name), false)(*head_.signature);
+    create_file(folder / package::signature_path(manifest().name), false)(*head_.signature);
   }
 }
 
 Parts Source::read(const Parts& wanted, const std::optional<Path>& folder) const {
   Parts found;
-  for (const auto& piece : pieces_) {
-    found.merge(naming(piece.label, [&] { return read_piece(piece, wanted, folder); }));
+  for (const auto& container : containers_) {
+    found.merge(with_path_in_errors(container.label,
+                                    [&] { return read_container(container, wanted, folder); }));
   }
   return found;
 }
 
-Parts Source::read_piece(const Piece& piece, const Parts& wanted,
-                         const std::optional<Path>& folder) const {
+Parts Source::read_container(const Container& container, const Parts& wanted,
+                             const std::optional<Path>& folder) const {
   const auto& files = manifest().files;
   const Destination destination = [&](const std::string& path) {
     const auto& file = files.at(path);
-    return folder && wanted.contains(file.part) ? create(*folder / path, file.executable) : nullptr;
+    return folder && wanted.contains(file.part) ? create_file(*folder / path, file.executable)
+                                                : nullptr;
   };
-  if (!piece.is_tree) {
+  if (!container.is_tree) {
     const auto is_wanted = [&](const std::string& part) { return wanted.contains(part); };
-    if (piece.claimed && std::none_of(piece.claimed->begin(), piece.claimed->end(), is_wanted)) {
-      return *piece.claimed;
+    if (container.claimed &&
+        std::none_of(container.claimed->begin(), container.claimed->end(), is_wanted)) {
+      return *container.claimed;
     }
-    auto held = Reader(piece.path).read_files(head_, destination);
-    if (piece.claimed &&
-        !std::includes(held.begin(), held.end(), piece.claimed->begin(), piece.claimed->end())) {
+    auto held = ArchiveReader(container.path).read_files(head_, destination);
+    if (container.claimed && !std::includes(held.begin(), held.end(), container.claimed->begin(),
+                                            container.claimed->end())) {
       throw base::untrusted("it does not hold the parts that the index says",
                             "download or pack it again");
     }
@@ -193,8 +198,8 @@ Parts Source::read_piece(const Piece& piece, const Parts& wanted,
     }
     return held;
   }
-  auto held = package::present_parts(piece.path, manifest());
-  package::check_nothing_unlisted(piece.path, manifest());
+  auto held = package::present_parts(container.path, manifest());
+  package::check_nothing_unlisted(container.path, manifest());
   std::vector<const std::string*> paths;
   for (const auto& [path, file] : files) {
     if (held.contains(file.part) && wanted.contains(file.part)) {
@@ -204,7 +209,7 @@ Parts Source::read_piece(const Piece& piece, const Parts& wanted,
   base::parallel_for(paths.size(), base::core_count(), [&](std::size_t i) {
     const archive::Consumer consume = destination(*paths[i]);
     package::stream_checked(
-        piece.path, manifest(), *paths[i], consume ? consume : [](std::string_view) {});
+        container.path, manifest(), *paths[i], consume ? consume : [](std::string_view) {});
   });
   return held;
 }

@@ -5,8 +5,8 @@
 
 namespace cupack::release {
 
-/// One variant of one version of a package.
-struct Release {
+/// Names one variant of one version of a package.
+struct ReleaseId {
   std::string name{};
   std::string version{};
   std::optional<std::string> variant{};
@@ -33,22 +33,23 @@ public:
                                      Access access = Access::read);
   virtual ~Store() = default;
 
-  /// Where the release's index is, fit to show.
-  virtual std::string describe(const Release& release) const = 0;
+  /// The location of the release's index, without credentials, for messages.
+  virtual std::string describe(const ReleaseId& release) const = 0;
   /// The folder, if the files are on this machine.
   virtual std::optional<base::Path> folder() const { return std::nullopt; }
 
   /// Nothing if the release is not published.
-  virtual std::optional<std::string> read_index(const Release& release) = 0;
-  virtual void download(const Release& release, const Blob& blob, const base::Path& to,
+  virtual std::optional<std::string> read_index(const ReleaseId& release) = 0;
+  virtual void download(const ReleaseId& release, const Blob& blob, const base::Path& to,
                         const Progress& progress) = 0;
 
-  /// Returns whether it had to be sent. Other bytes under its name are an Error. `published` says
-  /// that the store's index already vouches for a file of that name and size.
-  virtual bool upload(const Release& release, const Blob& blob, const base::Path& from,
+  /// Returns false if the store already has the file. Different bytes under its name are an Error.
+  /// If `published`, the store has this release's index, so a file of the right size need not be
+  /// compared.
+  virtual bool upload(const ReleaseId& release, const Blob& blob, const base::Path& from,
                       bool published, const Progress& progress) = 0;
   /// Makes the release visible, once all its files, the index last, have been uploaded.
-  virtual void commit(const Release& /*release*/, const std::vector<Blob>& /*blobs*/) {}
+  virtual void commit(const ReleaseId& /*release*/, const std::vector<Blob>& /*blobs*/) {}
 };
 
 /// The refusal to replace what is at `where`.

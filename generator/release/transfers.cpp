@@ -14,8 +14,8 @@ constexpr double status_interval_ms = 100;
 
 } // namespace
 
-Release release_of(const std::string& name, const std::string& version,
-                   const std::optional<std::string>& variant) {
+ReleaseId release_id(const std::string& name, const std::string& version,
+                     const std::optional<std::string>& variant) {
   return {name, version, variant, Index{name, version, variant}.file_name()};
 }
 

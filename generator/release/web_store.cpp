@@ -20,11 +20,11 @@ public:
       : url_(url), authorization_(http::authorization_for(url)),
         client_(http::HttpOptions().overridden_by_environment()) {}
 
-  std::string describe(const Release& release) const override {
+  std::string describe(const ReleaseId& release) const override {
     return http::without_secrets(url_of(release.index_name));
   }
 
-  std::optional<std::string> read_index(const Release& release) override {
+  std::optional<std::string> read_index(const ReleaseId& release) override {
     auto response = send(release.index_name, {.headers = {"Cache-Control: no-cache"},
                                               .limit = package::max_listing_bytes});
     if (!response.ok() && !is_absent(response)) {
@@ -33,7 +33,7 @@ public:
     return response.ok() ? std::optional(std::move(response.body)) : std::nullopt;
   }
 
-  void download(const Release& /*release*/, const Blob& blob, const base::Path& to,
+  void download(const ReleaseId& /*release*/, const Blob& blob, const base::Path& to,
                 const Progress& progress) override {
     const auto response =
         send(blob.name, {.save_to = to, .limit = blob.size, .progress = progress});
@@ -42,7 +42,7 @@ public:
     }
   }
 
-  bool upload(const Release& release, const Blob& blob, const base::Path& from, bool published,
+  bool upload(const ReleaseId& release, const Blob& blob, const base::Path& from, bool published,
               const Progress& progress) override {
     const auto probe = send(blob.name, {.method = http::Method::head});
     if (is_absent(probe)) {
@@ -81,7 +81,7 @@ private:
     return client_.send(request);
   }
 
-  bool has_same_bytes(const Release& release, const Blob& blob, const Progress& progress) {
+  bool has_same_bytes(const ReleaseId& release, const Blob& blob, const Progress& progress) {
     const base::TempFolder scratch;
     download(release, blob, scratch.path() / "theirs", progress);
     return base::Sha256::of_file(scratch.path() / "theirs") == blob.sha256;

@@ -49,18 +49,18 @@ const std::string& display_name(const target::Kernel& kernel) {
   return kernel.demangled.empty() ? kernel.name : kernel.demangled;
 }
 
-const std::string& identity(const target::Kernel& kernel) {
+const std::string& kernel_identity(const target::Kernel& kernel) {
   const bool hashed =
       base::contains(kernel.name, "_GLOBAL__N_") || kernel.name.starts_with("__nv_static_");
   return hashed ? display_name(kernel) : kernel.name;
 }
 
-std::map<std::string_view, Builds> kernels_of(const package::Module& module) {
-  std::map<std::string_view, Builds> kernels;
+std::map<std::string_view, KernelByTarget> kernels_of(const package::Module& module) {
+  std::map<std::string_view, KernelByTarget> kernels;
   for (const auto& image : module.images) {
     for (const auto& kernel : image.kernels) {
       // Two files of one module may each have a private kernel of the same name.
-      if (!kernels[identity(kernel)].emplace(image.target, &kernel).second) {
+      if (!kernels[kernel_identity(kernel)].emplace(image.target, &kernel).second) {
         kernels[kernel.name].emplace(image.target, &kernel);
       }
     }
@@ -96,7 +96,7 @@ std::string figure_text(const std::optional<std::uint64_t>& figure) {
   return figure ? std::to_string(*figure) : "-";
 }
 
-std::string clipped(std::string_view text) {
+std::string truncated(std::string_view text) {
   std::size_t size = 300;
   if (text.size() <= size) {
     return base::printable(text);

@@ -20,17 +20,18 @@ std::string size_change(std::uint64_t before, std::uint64_t after);
 
 /// The name that a person would write.
 const std::string& display_name(const target::Kernel& kernel);
-/// What makes it the same kernel in another image. That is its symbol, unless nvcc has put a hash
-/// of the file into it.
-const std::string& identity(const target::Kernel& kernel);
+/// The name by which a kernel is matched across images: its symbol, or its demangled name if nvcc
+/// put a hash of the source file into the symbol.
+const std::string& kernel_identity(const target::Kernel& kernel);
 
-/// One kernel, as each target that has it compiled it. Never empty.
-using Builds = std::map<target::Target, const target::Kernel*>;
-/// By identity(). The module must outlive the result.
-std::map<std::string_view, Builds> kernels_of(const package::Module& module);
+/// One kernel, as compiled for each target that has it. Never empty.
+using KernelByTarget = std::map<target::Target, const target::Kernel*>;
+/// By kernel_identity(). The module must outlive the result.
+std::map<std::string_view, KernelByTarget> kernels_of(const package::Module& module);
 std::size_t kernel_count(const package::Manifest& manifest);
 
-/// Unlike offsets, which shift with the target past an over-aligned parameter, these must agree.
+/// Sizes must be equal on all targets. Offsets need not be: after an over-aligned parameter they
+/// depend on the target.
 std::vector<std::uint64_t> parameter_sizes(const target::Kernel& kernel);
 /// "8@0 4@8": each size at its offset. "none" if there are none.
 std::string parameter_list(const target::Kernel& kernel);
@@ -55,6 +56,6 @@ constexpr std::array<Resource, 7> resources{{
 std::string figure_text(const std::optional<std::uint64_t>& figure);
 
 /// Printable, and cut to a few lines: a template's name can fill a screen.
-std::string clipped(std::string_view text);
+std::string truncated(std::string_view text);
 
 } // namespace cupack::report

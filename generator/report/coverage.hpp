@@ -2,7 +2,7 @@
 
 #include "package/manifest.hpp"
 
-// Which GPUs a report speaks of, and what a module gives each.
+// Which GPUs a report covers, and which targets a module has.
 namespace cupack::report {
 
 using Gpus = std::set<target::Capability>;

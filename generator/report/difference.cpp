@@ -61,10 +61,10 @@ public:
   }
 
 private:
-  /// Joins an earlier change that differs only in its targets.
+  /// Adds the change, or only its targets if an otherwise equal change is already listed.
   void add(Change change) {
     change.module = name_;
-    const auto key = std::tuple(change.kind, change.kernel ? identity(*change.kernel) : "",
+    const auto key = std::tuple(change.kind, change.kernel ? kernel_identity(*change.kernel) : "",
                                 change.subject, change.message, change.after.dump());
     const auto [known, is_new] = positions_.emplace(key, changes_.size());
     if (is_new) {
@@ -98,14 +98,14 @@ private:
     const auto new_targets = targets_of(after_);
     Gpus lost;
     Gpus gained;
-    Gpus slowed;
+    Gpus ptx_only;
     for (const auto gpu : gpus) {
       const auto was = target::best_for(old_targets, gpu);
       const auto is = target::best_for(new_targets, gpu);
       if (was && is) {
-        successors_.emplace(*was, *is);
+        replacements_.emplace(*was, *is);
         if (!was->is_ptx() && is->is_ptx()) {
-          slowed.insert(gpu);
+          ptx_only.insert(gpu);
         }
       } else if (was || is) {
         (was ? lost : gained).insert(gpu);
@@ -113,11 +113,11 @@ private:
     }
     add_gpus(Kind::coverage_lost, lost, "no longer runs on");
     add_gpus(Kind::coverage_gained, gained, "now runs on");
-    add_gpus(Kind::machine_code_lost, slowed, "has only PTX now for");
+    add_gpus(Kind::machine_code_lost, ptx_only, "has only PTX now for");
 
     for (const auto& target : old_targets) {
       if (new_targets.contains(target)) {
-        successors_.emplace(target, target);
+        replacements_.emplace(target, target);
       } else {
         add({.kind = Kind::target_removed, .targets = {target}, .message = "target removed"});
       }
@@ -128,7 +128,7 @@ private:
   }
 
   void compare_images() {
-    for (const auto& [from, to] : successors_) {
+    for (const auto& [from, to] : replacements_) {
       const auto* was = image_of(before_, from);
       const auto* is = image_of(after_, to);
       if (was == nullptr || is == nullptr) {
@@ -157,7 +157,7 @@ private:
       const bool found = builds != kernels.end() && builds->second.contains(target);
       return found ? builds->second.at(target) : nullptr;
     };
-    for (const auto& [from, to] : successors_) {
+    for (const auto& [from, to] : replacements_) {
       for (const auto& entry : old_kernels) {
         const auto* was = find(old_kernels, entry.first, from);
         const auto* is = find(new_kernels, entry.first, to);
@@ -226,7 +226,7 @@ private:
   const Module& after_;
   Changes& changes_;
   /// Each old target, with a new one that takes its place.
-  std::set<std::pair<Target, Target>> successors_;
+  std::set<std::pair<Target, Target>> replacements_;
   std::map<std::tuple<Kind, std::string, std::string, std::string, std::string>, std::size_t>
       positions_;
 };

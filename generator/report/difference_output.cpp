@@ -16,15 +16,16 @@ struct Group {
   std::vector<const Change*> changes{};
 };
 
-/// New spills lead the resources, and the largest steps the sizes, in case the list is cut.
-double weight(const Change& change) {
+/// The sort key within a group: spills first among resources, and the largest changes first among
+/// sizes, since a long list is truncated.
+double importance(const Change& change) {
   if (change.kind == Change::Kind::size) {
     return std::abs(change.after.number() - change.before.number());
   }
   return change.subject == "spill_bytes" ? 1 : 0;
 }
 
-/// Only those that hold a change.
+/// The changes under their headings. Empty groups are left out.
 std::vector<Group> groups_of(const Difference& difference) {
   std::vector<Group> groups{{"Breaking changes"}, {"Other changes"}, {"Resources"}, {"Sizes"}};
   auto& resources = groups[2].changes;
@@ -37,8 +38,9 @@ std::vector<Group> groups_of(const Difference& difference) {
     }
   }
   for (auto* list : {&resources, &sizes}) {
-    std::stable_sort(list->begin(), list->end(),
-                     [](const Change* a, const Change* b) { return weight(*a) > weight(*b); });
+    std::stable_sort(list->begin(), list->end(), [](const Change* a, const Change* b) {
+      return importance(*a) > importance(*b);
+    });
   }
   std::erase_if(groups, [](const Group& group) { return group.changes.empty(); });
   return groups;
@@ -69,19 +71,20 @@ std::string kernel_of(const Change& change) {
 }
 
 /// In a code span nothing is markup, a link or a mention. A table still sees '|'.
-std::string code(std::string_view text) {
-  const auto safe = base::replace_all(base::replace_all(clipped(text), "`", "'"), "\\|", "\\ |");
+std::string code_span(std::string_view text) {
+  const auto safe = base::replace_all(base::replace_all(truncated(text), "`", "'"), "\\|", "\\ |");
   return text.empty() ? "" : '`' + base::replace_all(safe, "|", "\\|") + '`';
 }
 
 std::string markdown_row(const Change& change) {
-  // These messages quote the package, or hold an '@'.
+  // These messages hold text from the package, or an '@' that would mention a user, so they go in a
+  // code span.
   const bool quotes = !change.subject.empty() ? change.kind != Change::Kind::resource
                                               : change.kind == Change::Kind::toolkit ||
                                                     change.kind == Change::Kind::parameters;
-  return fmt::format("| {} | {} | {} | {} |\n", code(change.module), code(kernel_of(change)),
-                     quotes ? code(change.message) : change.message,
-                     clipped(target::list(change.targets)));
+  return fmt::format(
+      "| {} | {} | {} | {} |\n", code_span(change.module), code_span(kernel_of(change)),
+      quotes ? code_span(change.message) : change.message, truncated(target::list(change.targets)));
 }
 
 std::string markdown_table(const Group& group) {
@@ -127,8 +130,8 @@ std::string to_text(const Difference& difference) {
 
 std::string to_markdown(const Difference& difference) {
   std::string out =
-      fmt::format("### {} -> {}\n\n**{}** {}.\n", code(difference.before.stem()),
-                  code(difference.after.stem()), verdict(difference), total_size(difference));
+      fmt::format("### {} -> {}\n\n**{}** {}.\n", code_span(difference.before.stem()),
+                  code_span(difference.after.stem()), verdict(difference), total_size(difference));
   for (const auto& group : groups_of(difference)) {
     const bool open = group.changes[0]->is_breaking() || group.changes.size() <= 10;
     out +=

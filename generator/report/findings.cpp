@@ -5,6 +5,7 @@
 #include "report/coverage.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace cupack::report {
 namespace {
@@ -13,12 +14,12 @@ using Findings = std::vector<Finding>;
 using Kernels = std::vector<const target::Kernel*>;
 
 /// "'a', 'b', 'c' and 4 more": about a line's worth.
-std::string some_of(const base::Strings& names) {
+std::string abbreviated_list(const base::Strings& names) {
   constexpr std::size_t room = 80;
   std::string list;
   std::size_t shown = 0;
   while (shown < names.size() && (shown == 0 || list.size() + names[shown].size() <= room)) {
-    list += (shown == 0 ? "" : ", ") + base::quote(clipped(names[shown]));
+    list += (shown == 0 ? "" : ", ") + base::quote(truncated(names[shown]));
     ++shown;
   }
   return shown < names.size() ? fmt::format("{} and {} more", list, names.size() - shown) : list;
@@ -33,7 +34,7 @@ Finding about_kernels(Finding::Kind kind, base::Strings modules, target::Targets
     finding.kernels.push_back(kernel->name);
     names.push_back(display_name(*kernel));
   }
-  finding.message = fmt::format("{}: {}", claim, some_of(names));
+  finding.message = fmt::format("{}: {}", claim, abbreviated_list(names));
   return finding;
 }
 
@@ -77,7 +78,7 @@ void find_unused_images(const package::Manifest& manifest, Findings& findings) {
   for (const auto& [target, waste] : unused) {
     auto message =
         fmt::format("no GPU would be given {} of {} ({}): each one that runs it has a better image",
-                    target.name(), some_of(waste.modules), base::human_size(waste.size));
+                    target.name(), abbreviated_list(waste.modules), base::human_size(waste.size));
     findings.push_back(
         {Finding::Kind::unused_image, waste.modules, {target}, {}, std::move(message)});
   }
@@ -90,15 +91,15 @@ void find_duplicate_images(const package::Manifest& manifest, Findings& findings
       holders[{manifest.files.at(image.path).sha256, image.target}].push_back(name);
     }
   }
-  std::map<base::Strings, target::Targets> twins;
+  std::map<base::Strings, target::Targets> duplicates;
   for (const auto& [image, modules] : holders) {
     if (modules.size() > 1) {
-      twins[modules].insert(image.second);
+      duplicates[modules].insert(image.second);
     }
   }
-  for (const auto& [modules, targets] : twins) {
-    auto message =
-        fmt::format("{} are the same bytes for {}", some_of(modules), target::list(targets));
+  for (const auto& [modules, targets] : duplicates) {
+    auto message = fmt::format("{} are the same bytes for {}", abbreviated_list(modules),
+                               target::list(targets));
     findings.push_back({Finding::Kind::duplicate_image, modules, targets, {}, std::move(message)});
   }
 }
@@ -121,7 +122,7 @@ void find_duplicate_kernels(const package::Manifest& manifest, Findings& finding
     }
   }
   for (const auto& [modules, kernels] : shared) {
-    const auto claim = fmt::format("{} each have their own copy of {}", some_of(modules),
+    const auto claim = fmt::format("{} each have their own copy of {}", abbreviated_list(modules),
                                    base::count_of(kernels.size(), "kernel"));
     findings.push_back(about_kernels(Finding::Kind::duplicate_kernel, modules, {}, kernels, claim));
   }

@@ -22,7 +22,7 @@ std::string Inspection::summary() const {
       base::count_of(kernel_count(manifest), "kernel"), base::human_size(size_of(manifest)));
 }
 
-base::Strings Inspection::absences() const {
+base::Strings Inspection::absence_lines() const {
   base::Strings lines;
   if (const auto& absent = manifest.absent_modules; !absent.empty()) {
     lines.push_back("Modules left out of the build: " +

@@ -13,7 +13,7 @@ struct Inspection {
   /// "abi 3, CUDA 13.0.88: 7 modules, 12 kernels, 140.2 kB".
   std::string summary() const;
   /// Lines that say what the manifest names but is not here; often none.
-  base::Strings absences() const;
+  base::Strings absence_lines() const;
 
   const package::Manifest& manifest;
   base::Strings missing_parts;

@@ -28,7 +28,7 @@ std::string section(std::string_view id, std::string_view title, std::string_vie
                      id, title, note, body);
 }
 
-/// Every cell is the whole of its element. `footer` may be empty.
+/// A scrolling table. `rows` and `footer` are complete <tr> elements; `footer` may be empty.
 std::string grid(const base::Strings& headings, std::string_view rows, std::string_view footer) {
   std::string head;
   for (const auto& heading : headings) {
@@ -207,7 +207,7 @@ std::string to_html(const Inspection& inspection) {
   if (manifest.description) {
     lines.push_back(*manifest.description);
   }
-  base::append(lines, inspection.absences());
+  base::append(lines, inspection.absence_lines());
   std::string introduction;
   for (const auto& line : lines) {
     introduction += fmt::format("<p>{}</p>\n", escape(line));

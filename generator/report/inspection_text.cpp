@@ -7,7 +7,7 @@
 namespace cupack::report {
 namespace {
 
-void add_kernel(Table& table, const std::string& module, const Builds& builds) {
+void add_kernel(Table& table, const std::string& module, const KernelByTarget& builds) {
   const auto& first = *builds.begin()->second;
   table.add_line(fmt::format("{}: {}", module, display_name(first)));
   table.add_line("  parameters " + parameter_list(first));
@@ -63,8 +63,8 @@ std::string size_table(const package::Manifest& manifest) {
   return table.text();
 }
 
-/// What the package as a whole does for one GPU.
-std::string service_for(const package::Manifest& manifest, target::Capability gpu) {
+/// The kind of code that one GPU gets from the package, and for how many modules if not all.
+std::string coverage_summary(const package::Manifest& manifest, target::Capability gpu) {
   std::size_t modules = 0;
   std::size_t served = 0;
   std::size_t by_ptx = 0;
@@ -83,17 +83,17 @@ std::string service_for(const package::Manifest& manifest, target::Capability gp
 }
 
 std::string gpu_table(const package::Manifest& manifest) {
-  std::map<std::string, Gpus> by_service;
+  std::map<std::string, Gpus> by_summary;
   for (const auto gpu : gpus_to_consider(manifest)) {
-    by_service[service_for(manifest, gpu)].insert(gpu);
+    by_summary[coverage_summary(manifest, gpu)].insert(gpu);
   }
   std::map<Gpus, std::string> oldest_first;
-  for (const auto& [service, gpus] : by_service) {
-    oldest_first[gpus] = service;
+  for (const auto& [summary, gpus] : by_summary) {
+    oldest_first[gpus] = summary;
   }
   Table table({"GPUS", "ARE GIVEN"}, 2);
-  for (const auto& [gpus, service] : oldest_first) {
-    table.add({base::join(gpu_names(gpus), " "), service});
+  for (const auto& [gpus, summary] : oldest_first) {
+    table.add({base::join(gpu_names(gpus), " "), summary});
   }
   return table.text();
 }
@@ -146,7 +146,7 @@ std::string to_text(const Inspection& inspection) {
   const auto& manifest = inspection.manifest;
   std::string head =
       fmt::format("{}, {}\n", inspection.title(), base::printable(inspection.summary()));
-  for (const auto& line : inspection.absences()) {
+  for (const auto& line : inspection.absence_lines()) {
     head += line + '\n';
   }
   // The long table comes first, so that the others stay on the screen.

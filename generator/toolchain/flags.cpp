@@ -23,12 +23,12 @@ constexpr std::array<ListFlag, 5> list_flags{
      {"-isystem", "--system-include", &Flags::system_includes},
      {"-include", "--pre-include", &Flags::pre_includes}}};
 
-struct Forbidden {
+struct ForbiddenFlags {
   std::string_view names; ///< Each between blanks.
   std::string_view remedy;
 };
 
-constexpr std::array<Forbidden, 5> forbidden{{
+constexpr std::array<ForbiddenFlags, 5> forbidden_flags{{
     {" -arch --gpu-architecture -code --gpu-code -gencode --generate-code ",
      "remove it, and choose targets with --targets or the recipe's 'targets'"},
     {" -rdc --relocatable-device-code -dc --device-c ",
@@ -96,9 +96,10 @@ private:
         return word.substr(name.size() + 1);
       }
     }
-    const bool joins = short_name == "-D" || short_name == "-U" || short_name == "-I" ||
-                       (short_name == "-t" && word.size() > 2 && base::is_digit(word[2]));
-    return joins && word.starts_with(short_name) ? std::optional(word.substr(2)) : std::nullopt;
+    const bool may_be_attached = short_name == "-D" || short_name == "-U" || short_name == "-I" ||
+                                 (short_name == "-t" && word.size() > 2 && base::is_digit(word[2]));
+    return may_be_attached && word.starts_with(short_name) ? std::optional(word.substr(2))
+                                                           : std::nullopt;
   }
 
   bool take_list() {
@@ -114,18 +115,18 @@ private:
   void take_other() {
     if (const auto files = value_of("-optf", "--options-file")) {
       for (const auto& file : split_list(*files)) {
-        take_file(file);
+        take_options_file(file);
       }
     } else if (auto compiler = value_of("-ccbin", "--compiler-bindir")) {
       flags_.ccbin = std::move(compiler);
     } else if (!value_of("-t", "--threads")) { // cupack runs the steps in parallel itself.
-      keep();
+      keep_for_nvcc();
     }
   }
 
-  void keep() {
+  void keep_for_nvcc() {
     const std::string& word = words_[at_];
-    for (const auto& [names, remedy] : forbidden) {
+    for (const auto& [names, remedy] : forbidden_flags) {
       if (base::contains(names, fmt::format(" {} ", word.substr(0, word.find_first_of("= "))))) {
         throw base::usage_error(
             fmt::format("{} in {} cannot be used with cupack", base::quote(word), origin_),
@@ -140,7 +141,7 @@ private:
     }
   }
 
-  void take_file(const std::string& name) {
+  void take_options_file(const std::string& name) {
     const base::Path path = base::absolute_path(root_ / name);
     base::Strings words;
     try {

@@ -7,8 +7,9 @@
 
 namespace cupack::toolchain {
 
-/// nvcc flags, sorted by who needs them. nvcc pastes its arguments into a shell command, so defines
-/// and paths are kept from it, whole, and handed to the preprocessor directly.
+/// nvcc flags, grouped by the tool that needs them. nvcc pastes its arguments into a shell command,
+/// which would break up defines and paths, so those bypass nvcc and go straight to the
+/// preprocessor.
 struct Flags {
   base::Strings nvcc{};
   base::Strings defines{};
@@ -19,7 +20,7 @@ struct Flags {
   base::Strings host{};               ///< For the host compiler.
   std::optional<std::string> ccbin{}; ///< From -ccbin.
   std::set<base::Path> option_files{};
-  /// If there are native_options(): a name for what they mean on this machine.
+  /// Set if native_options() is not empty: a digest of what they expand to on this machine.
   std::optional<std::string> processor{};
 
   /// Adds words as nvcc would read them, with options files expanded. Relative paths start at
@@ -29,7 +30,7 @@ struct Flags {
   /// Adds the words of NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS.
   void add_variable(const std::string& name, const base::Path& root);
 
-  /// Those of -march=native and its like that the host compiler is given.
+  /// Which of -march=native, -mcpu=native and -mtune=native reach the host compiler.
   base::Strings native_options() const;
   /// Defines and include folders, as GCC takes them.
   base::Strings preprocessor_arguments() const;

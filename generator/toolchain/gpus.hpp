@@ -14,6 +14,7 @@ struct Gpu {
   std::optional<std::uint64_t> memory_bytes{};
 };
 
+/// What could be learnt of this machine's GPUs and driver.
 struct Survey {
   std::vector<Gpu> gpus{};
   std::optional<std::string> driver_release{}; ///< "580.178.04"
@@ -22,8 +23,8 @@ struct Survey {
   base::Strings notes{};               ///< Why something is unknown.
 };
 
-/// Asks nvidia-smi, on PATH or in `wsl_folder`, and where that cannot tell, the driver library.
-/// Not knowing is no error.
+/// Lists this machine's GPUs with nvidia-smi, found on PATH or in `wsl_folder`, and falls back on
+/// the driver library. A failure to find out is not an Error: Survey::notes says why.
 Survey survey_gpus(const base::Path& wsl_folder = "/usr/lib/wsl/lib");
 
 } // namespace cupack::toolchain

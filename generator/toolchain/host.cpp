@@ -39,10 +39,10 @@ std::string native_processor(const base::Strings& options, const Toolchain& tool
   base::Strings arguments{toolchain.host_compiler.path.string(), "-###", "-E", "-xc", "/dev/null"};
   base::append(arguments, options);
   // If the compiler refuses an option, the build will say so.
-  const auto said =
+  const auto output =
       os::run({.arguments = arguments, .environment = toolchain.step_environment()}).err;
   base::Sha256Hasher hasher;
-  for (const auto line : base::lines(said)) {
+  for (const auto line : base::lines(output)) {
     // Only the commands are indented. Their paths say nothing of the processor.
     for (const auto word : base::split(line.starts_with(' ') ? line : "", " ")) {
       if (!base::contains(word, "/")) {

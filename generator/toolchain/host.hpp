@@ -8,7 +8,7 @@ namespace cupack::toolchain {
 /// Whether pkg-config knows the library, or a program links with it. `toolchain` may be null.
 bool has_library(const std::string& name, const Toolchain* toolchain);
 
-/// A digest of what the host compiler makes of `options`, such as -march=native, on this machine.
+/// A digest of what the host compiler expands `options`, such as -march=native, to on this machine.
 std::string native_processor(const base::Strings& options, const Toolchain& toolchain);
 
 /// One of the binary utilities ("ar", "strip", "as", "ld") that go with the host compiler.

@@ -8,6 +8,7 @@
 #include "package/schema.hpp"
 #include "toolchain/toolchain.hpp"
 
+#include "base/json.hpp"
 #include <algorithm>
 
 namespace cupack::toolchain {
@@ -21,10 +22,10 @@ std::string output_of(os::Invocation invocation, const base::TempFolder& scratch
   invocation.deadline = std::chrono::minutes(2);
   const auto outcome = os::run(invocation);
   if (!outcome.ok()) {
-    const auto said = parse_dry_run(outcome.err + outcome.out).messages;
+    const auto output = parse_dry_run(outcome.err + outcome.out).messages;
     throw base::failure(
         fmt::format("{} {}{}{}", base::quote(invocation.arguments[0]), outcome.ending(),
-                    said.empty() ? "" : ": ", base::trim(said)),
+                    output.empty() ? "" : ": ", base::trim(output)),
         "nvcc needs a whole toolkit and a host compiler such as g++; see --nvcc and --ccbin");
   }
   return outcome.out + outcome.err;
@@ -60,7 +61,8 @@ std::optional<std::string> path_for_steps(const Toolchain& toolchain) {
   return path != toolchain.variables.end() ? path->second : base::variable("PATH");
 }
 
-/// Returns the host compiler's name as nvcc would call it.
+/// Fills in the toolchain's variables and tools from a dry run. Returns the name by which nvcc
+/// calls the host compiler.
 std::string locate_tools(Toolchain& toolchain, const DryRun& run) {
   toolchain.variables = run.variables;
   const auto path = path_for_steps(toolchain);
@@ -69,14 +71,14 @@ std::string locate_tools(Toolchain& toolchain, const DryRun& run) {
       toolchain.tools.emplace(role, *file);
     }
   };
-  const auto below = [&](const std::string& variable, const char* name) {
+  const auto path_under = [&](const std::string& variable, const char* name) {
     const auto folder = run.variables.find(variable);
     return folder != run.variables.end() ? std::optional(base::Path(folder->second) / name)
                                          : std::nullopt;
   };
-  add("nvcc", below("_HERE_", "nvcc"));
+  add("nvcc", path_under("_HERE_", "nvcc"));
   add("nvcc", toolchain.nvcc.path);
-  add("libdevice", below("NVVMIR_LIBRARY_DIR", "libdevice.10.bc"));
+  add("libdevice", path_under("NVVMIR_LIBRARY_DIR", "libdevice.10.bc"));
   const base::Strings roles{"cicc", "ptxas", "fatbinary", "cudafe++", "nvlink"};
   std::string host = "gcc";
   for (const auto& command : run.commands) {
@@ -98,7 +100,8 @@ std::string locate_tools(Toolchain& toolchain, const DryRun& run) {
   return host;
 }
 
-void describe_host(Toolchain& toolchain, const std::string& name, const base::TempFolder& scratch) {
+void identify_host_compiler(Toolchain& toolchain, const std::string& name,
+                            const base::TempFolder& scratch) {
   const auto compiler = find_compiler(name, path_for_steps(toolchain));
   if (!compiler) {
     throw base::failure(fmt::format("nvcc needs the host compiler {}", base::quote(name)),
@@ -118,7 +121,8 @@ void describe_host(Toolchain& toolchain, const std::string& name, const base::Te
   }
 }
 
-/// Remembered by stamp, since one toolkit is reached under many environments.
+/// A tool's SHA-256. It is remembered by the file's stamp, separately from the toolchain, so that a
+/// change of environment does not hash the same toolkit again.
 base::Sha256 digest_of(const base::Path& tool, const base::Memo& memo) {
   const auto stamp = base::Stamp::settled(tool);
   if (const auto known = base::Sha256::parse(memo.recall("tools", stamp.text()).value_or(""))) {
@@ -153,7 +157,9 @@ std::string stamps_of(const Toolchain& toolchain, const std::string& host_name) 
   return text;
 }
 
-Json investigate(Toolchain& toolchain, const base::Memo& memo) {
+/// Runs nvcc and the host compiler to fill in `toolchain`. Returns the same facts, to be
+/// remembered.
+Json query_tools(Toolchain& toolchain, const base::Memo& memo) {
   const base::TempFolder scratch;
   const auto ask = [&](const base::Strings& arguments) {
     return output_of(toolchain.invocation(arguments), scratch);
@@ -171,7 +177,7 @@ Json investigate(Toolchain& toolchain, const base::Memo& memo) {
   const auto gencode = fmt::format("arch={},code={}", oldest.as_ptx().name(), oldest.name());
   const auto host_name = locate_tools(
       toolchain, parse_dry_run(ask({"--dryrun", "--fatbin", "-gencode", gencode, "probe.cu"})));
-  describe_host(toolchain, host_name, scratch);
+  identify_host_compiler(toolchain, host_name, scratch);
   const auto stamps = stamps_of(toolchain, host_name);
   hash_tools(toolchain, memo);
 
@@ -194,19 +200,20 @@ Json investigate(Toolchain& toolchain, const base::Memo& memo) {
                        {"variables", std::move(variables)}});
 }
 
-std::optional<Toolchain> restore(Toolchain toolchain, const Json& note) {
-  toolchain.facts = {package::read_digest(note.at("identity")), note.at("cuda").string(),
-                     note.at("host").string()};
-  toolchain.has_random_seed = note.at("seed").boolean();
-  toolchain.targets = package::read_targets(note.at("targets"));
-  for (const auto& [role, tool] : note.at("tools").members()) {
+/// The toolchain that query_tools() described, or nothing if one of its files has changed since.
+std::optional<Toolchain> restore_if_current(Toolchain toolchain, const Json& saved) {
+  toolchain.facts = {package::read_digest(saved.at("identity")), saved.at("cuda").string(),
+                     saved.at("host").string()};
+  toolchain.has_random_seed = saved.at("seed").boolean();
+  toolchain.targets = package::read_targets(saved.at("targets"));
+  for (const auto& [role, tool] : saved.at("tools").members()) {
     toolchain.tools[role] = tool.items().at(0).string();
     toolchain.facts.tools[role] = package::read_digest(tool.items().at(1));
   }
-  for (const auto& [name, value] : note.at("variables").members()) {
+  for (const auto& [name, value] : saved.at("variables").members()) {
     toolchain.variables[name] = value.string();
   }
-  if (stamps_of(toolchain, note.at("host_name").string()) != note.at("stamps").string()) {
+  if (stamps_of(toolchain, saved.at("host_name").string()) != saved.at("stamps").string()) {
     return std::nullopt;
   }
   return toolchain;
@@ -229,11 +236,11 @@ Toolchain identify(const Choice& nvcc, const std::optional<std::string>& ccbin,
     }
   }
   const auto key_text = base::join(key, "\n");
-  const auto note = memo.recall("toolchains", key_text);
-  if (auto known = note ? restore(toolchain, Json::parse(*note)) : std::nullopt) {
+  const auto saved = memo.recall("toolchains", key_text);
+  if (auto known = saved ? restore_if_current(toolchain, Json::parse(*saved)) : std::nullopt) {
     toolchain = std::move(*known);
   } else {
-    memo.remember("toolchains", key_text, investigate(toolchain, memo).dump());
+    memo.remember("toolchains", key_text, query_tools(toolchain, memo).dump());
   }
   toolchain.host_compiler.path = toolchain.tools.at("host");
   return toolchain;

@@ -27,7 +27,7 @@ std::optional<base::Path> nvcc_at(const std::string& value) {
   } else {
     found = find_compiler(value, path);
   }
-  // nvcc looks for its profile beside the name that it was called by, so a link will not do.
+  // nvcc looks for nvcc.profile beside the path that it was called by, so links must be resolved.
   if (found && fs::canonical(*found).filename() == "nvcc") {
     return fs::canonical(*found);
   }
@@ -90,7 +90,7 @@ const base::Strings& nvcc_variables() {
 
 std::optional<Choice> find_nvcc(const std::optional<std::string>& flag) {
   Choice choice;
-  const auto offer = [&](const std::string& source, const std::optional<base::Path>& nvcc) {
+  const auto consider = [&](const std::string& source, const std::optional<base::Path>& nvcc) {
     if (nvcc && choice.path.empty()) {
       choice.path = *nvcc;
       choice.chosen_by = source;
@@ -99,34 +99,35 @@ std::optional<Choice> find_nvcc(const std::optional<std::string>& flag) {
           fmt::format("{} names another compiler, {}", source, base::quote(nvcc->string())));
     }
   };
-  const auto offer_named = [&](const std::string& source, const std::string& value, bool binding) {
+  const auto consider_named = [&](const std::string& source, const std::string& value,
+                                  bool must_exist) {
     auto nvcc = nvcc_at(value);
     if (!nvcc && source == "CUDACXX") {
       nvcc = nvcc_in_command(value);
     }
     if (!nvcc) {
       auto complaint = fmt::format("{} is {}, where there is no nvcc", source, base::quote(value));
-      if (binding && choice.path.empty()) {
+      if (must_exist && choice.path.empty()) {
         throw base::usage_error(complaint, "give the path of nvcc, or its toolkit's folder");
       }
       choice.passed_over.push_back(std::move(complaint));
     }
-    offer(source, nvcc);
+    consider(source, nvcc);
   };
   if (flag) {
-    offer_named("--nvcc", *flag, true);
+    consider_named("--nvcc", *flag, true);
   }
   for (const auto& name : nvcc_variables()) {
     if (const auto value = base::variable(name)) {
-      offer_named(name, *value, name.starts_with("CUPACK_"));
+      consider_named(name, *value, name.starts_with("CUPACK_"));
     }
   }
   if (const auto on_path = find_compiler("nvcc", base::variable("PATH"))) {
-    offer("PATH", nvcc_at(on_path->string()));
+    consider("PATH", nvcc_at(on_path->string()));
   }
   if (choice.path.empty()) {
     for (const auto& folder : standard_folders()) {
-      offer("the standard install folders", nvcc_at(folder.string()));
+      consider("the standard install folders", nvcc_at(folder.string()));
     }
   }
   return choice.path.empty() ? std::nullopt : std::optional(choice);

@@ -12,18 +12,20 @@ struct Choice {
   base::Strings passed_over{}; ///< A sentence for each other candidate.
 };
 
-/// By the flag, the variables in nvcc_variables(), PATH, and then the folders called cuda or cuda-*
-/// within those of roots_variable, newest first. A flag or CUPACK_NVCC that names no compiler is a
-/// usage Error.
+/// Takes the first nvcc among: `flag` (--nvcc), the variables in nvcc_variables(), PATH, and the
+/// folders called cuda or cuda-* under roots_variable, newest first. A flag or CUPACK_NVCC that
+/// names no compiler is a usage Error.
 std::optional<Choice> find_nvcc(const std::optional<std::string>& flag);
 /// Where toolkits are installed, with colons between; by default /usr/local and /opt.
 constexpr const char* roots_variable = "CUPACK_CUDA_ROOTS";
 const base::Strings& nvcc_variables();
 
-/// By the flag, NVCC_CCBIN, or -ccbin in nvcc's flag variables. Nothing leaves it to nvcc.
+/// Takes the first of: `flag` (--ccbin), NVCC_CCBIN, and -ccbin in nvcc's flag variables. Returns
+/// nothing if none is set, and nvcc then chooses.
 std::optional<Choice> find_host_compiler(const std::optional<std::string>& flag);
 
-/// As base::find_program, but passing over ccache and its like when they pose as the compiler.
+/// Like base::find_program, but skips a link to ccache or another launcher that has the compiler's
+/// name.
 std::optional<base::Path> find_compiler(const std::string& name,
                                         const std::optional<std::string>& search_path);
 

@@ -15,20 +15,20 @@ using target::CudaVersion;
 using target::Scope;
 using target::Target;
 
-std::optional<CudaVersion> first_toolkit(const Target& target) {
-  constexpr std::array<std::pair<int, CudaVersion>, 12> firsts{{{80, {11, 0}},
-                                                                {86, {11, 1}},
-                                                                {87, {11, 4}},
-                                                                {88, {13, 0}},
-                                                                {89, {11, 8}},
-                                                                {90, {11, 8}},
-                                                                {100, {12, 8}},
-                                                                {101, {12, 8}},
-                                                                {103, {12, 9}},
-                                                                {110, {13, 0}},
-                                                                {120, {12, 8}},
-                                                                {121, {12, 9}}}};
-  for (const auto& [number, version] : firsts) {
+std::optional<CudaVersion> first_supporting_toolkit(const Target& target) {
+  constexpr std::array<std::pair<int, CudaVersion>, 12> introduced{{{80, {11, 0}},
+                                                                    {86, {11, 1}},
+                                                                    {87, {11, 4}},
+                                                                    {88, {13, 0}},
+                                                                    {89, {11, 8}},
+                                                                    {90, {11, 8}},
+                                                                    {100, {12, 8}},
+                                                                    {101, {12, 8}},
+                                                                    {103, {12, 9}},
+                                                                    {110, {13, 0}},
+                                                                    {120, {12, 8}},
+                                                                    {121, {12, 9}}}};
+  for (const auto& [number, version] : introduced) {
     if (number == target.capability.number()) {
       const CudaVersion suffix{12, target.scope == Scope::family ? 9 : 0};
       return target.scope == Scope::plain ? version : std::max(version, suffix);
@@ -92,11 +92,10 @@ std::string why_no_gpu(const Survey& survey) {
   return survey.notes.empty() ? "" : fmt::format(" ({})", base::join(survey.notes, "; "));
 }
 
-void resolve(const target::Request& request, const Toolchain& toolchain, base::Reporter& reporter,
-             TargetChoice& choice) {
+void resolve_request(const target::Request& request, const Toolchain& toolchain,
+                     base::Reporter& reporter, TargetChoice& choice) {
   if (request.native) {
     const auto survey = survey_gpus();
-    choice.asked_gpus = true;
     add_native(survey, toolchain, reporter, choice.targets);
     if (choice.targets.empty()) {
       throw base::failure("'native' needs a GPU, and none is known" + why_no_gpu(survey),
@@ -127,9 +126,10 @@ void resolve(const target::Request& request, const Toolchain& toolchain, base::R
   }
 }
 
-std::optional<target::Request> first_request(const std::optional<std::string>& flag,
-                                             const std::optional<target::Request>& recipe,
-                                             base::Reporter& reporter, std::string& chosen_by) {
+std::optional<target::Request> request_by_precedence(const std::optional<std::string>& flag,
+                                                     const std::optional<target::Request>& recipe,
+                                                     base::Reporter& reporter,
+                                                     std::string& chosen_by) {
   std::optional<target::Request> request;
   const auto take = [&](const std::string& source, const std::string& text) {
     const auto dialect = source == "CUDAARCHS"              ? target::Dialect::cmake
@@ -189,7 +189,7 @@ base::Error unsupported(const Target& target, const Toolchain& toolchain) {
     return refuse(fmt::format("CUDA {} no longer supports it; it was dropped", cuda.text()),
                   fmt::format("choose a CUDA {} one with --nvcc", number < 50 ? 11 : 12));
   }
-  if (const auto first = first_toolkit(target); first && *first > cuda) {
+  if (const auto first = first_supporting_toolkit(target); first && *first > cuda) {
     return refuse(
         fmt::format("it needs CUDA {} or newer, and this is CUDA {}", first->text(), cuda.text()),
         "choose a newer one with --nvcc");
@@ -206,14 +206,14 @@ TargetChoice choose_targets(const std::optional<std::string>& flag,
                             const std::optional<target::Request>& recipe,
                             const Toolchain* toolchain, base::Reporter& reporter) {
   TargetChoice choice;
-  const auto request = first_request(flag, recipe, reporter, choice.chosen_by);
+  const auto request = request_by_precedence(flag, recipe, reporter, choice.chosen_by);
   if (toolchain == nullptr) {
     choice.targets = request ? request->required : target::Targets();
   } else if (request) {
-    resolve(*request, *toolchain, reporter, choice);
+    resolve_request(*request, *toolchain, reporter, choice);
   } else {
     const auto survey = survey_gpus();
-    choice = {.chosen_by = "the GPUs present", .asked_gpus = true};
+    choice = {.chosen_by = "the GPUs present"};
     add_native(survey, *toolchain, reporter, choice.targets);
     if (choice.targets.empty()) {
       reporter.note("no GPU is known" + why_no_gpu(survey));

@@ -9,11 +9,11 @@ namespace cupack::toolchain {
 struct TargetChoice {
   target::Targets targets{};
   std::string chosen_by{}; ///< "--targets", "the recipe", "the GPUs present", ...
-  bool asked_gpus = false;
 };
 
-/// From the first of: the flag, CUPACK_TARGETS, the recipe, the other variables, the GPUs present,
-/// all-major. With no toolchain only named targets count, and none is refused.
+/// Takes the first of: `flag` (--targets), CUPACK_TARGETS, the recipe, the rest of
+/// target_variables(), the GPUs present, all-major. If `toolchain` is null, returns just the
+/// targets that are named without '?', unchecked.
 TargetChoice choose_targets(const std::optional<std::string>& flag,
                             const std::optional<target::Request>& recipe,
                             const Toolchain* toolchain, base::Reporter& reporter);

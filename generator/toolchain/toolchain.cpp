@@ -39,7 +39,8 @@ base::Strings Toolchain::include_folders() const {
 
 base::Strings Toolchain::library_folders() const {
   auto folders = folders_in(*this, {"LIBRARIES"});
-  // The stubs come last: only the driver's is wanted.
+  // The stubs folder comes last, so that it supplies only libcuda, which has no real library in the
+  // toolkit.
   std::partition(folders.begin(), folders.end(),
                  [](const std::string& folder) { return !folder.ends_with("/stubs"); });
   return folders;

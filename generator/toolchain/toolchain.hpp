@@ -29,7 +29,7 @@ struct Toolchain {
 
   /// nvcc with the chosen host compiler, and without the flag variables, which cupack reads itself.
   os::Invocation invocation(const base::Strings& arguments) const;
-  /// For running one of nvcc's steps without it.
+  /// The environment in which to run one of nvcc's steps directly.
   os::EnvironmentChanges step_environment() const;
   /// Every file whose change makes this another toolchain.
   std::vector<base::Path> files() const;
@@ -39,12 +39,12 @@ struct Toolchain {
 Toolchain identify(const Choice& nvcc, const std::optional<std::string>& ccbin,
                    const base::Memo& memo);
 
-/// Says how to get a toolkit.
+/// The Error for a machine with no nvcc. Its hint says how to get a toolkit.
 base::Error no_nvcc();
 
 /// The variables that can change what nvcc and the host compiler do.
 const base::Strings& compiler_variables();
-/// Whether one of those reaches only the host's linker.
+/// Whether that one of compiler_variables() affects only the host's linker.
 bool is_linker_variable(std::string_view name);
 
 } // namespace cupack::toolchain

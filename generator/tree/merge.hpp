@@ -13,7 +13,8 @@ struct Merged {
   std::map<std::string, const package::OpenPackage*> origins{}; ///< For each of those files.
 };
 
-/// Joins whole builds of the same inputs. One Error lists all the ways in which two disagree.
+/// Joins complete builds of the same inputs for different targets. If two disagree, one Error lists
+/// every difference.
 Merged merge(const std::vector<package::OpenPackage>& builds, base::Reporter& reporter);
 
 } // namespace cupack::tree

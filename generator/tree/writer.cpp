@@ -37,13 +37,14 @@ std::string pkg_config_path(const package::Manifest& manifest) {
       manifest.name, manifest.host ? std::optional(manifest.host->libdir) : std::nullopt);
 }
 
-/// Staging folders of killed runs: a live one is locked.
-void remove_abandoned(const base::Path& folder) {
+/// Removes the staging folders of killed runs. A running build holds a lock on its own.
+void remove_abandoned_staging(const base::Path& folder) {
   for (const auto& name : base::list_folder(folder)) {
     if (!name.starts_with(staging_prefix)) {
       continue;
     }
-    // Its owner locks it before filling it, so an empty one may be just that young.
+    // A build locks its folder just after making it, so a recent empty one may be about to be
+    // locked.
     std::error_code ignored;
     if (fs::is_empty(folder / name, ignored) &&
         fs::last_write_time(folder / name, ignored) + std::chrono::minutes(1) >
@@ -90,20 +91,22 @@ TreeWriter::TreeWriter(const base::Path& tree, std::string name)
                             "-o takes the folder to write the package tree into");
   }
   const base::Path parent = tree_.parent_path();
-  const bool standing_in_it = (fs::current_path() / "").native().starts_with((tree_ / "").native());
-  beside_ = !exists || (!standing_in_it && ::access(parent.c_str(), W_OK) == 0 &&
-                        same_file_system(parent, tree_) && holds_only(owned_files()));
-  remove_abandoned(tree_);
-  if (beside_) {
-    remove_abandoned(parent);
+  const bool is_working_folder =
+      (fs::current_path() / "").native().starts_with((tree_ / "").native());
+  staged_beside_ = !exists || (!is_working_folder && ::access(parent.c_str(), W_OK) == 0 &&
+                               same_file_system(parent, tree_) && holds_only(owned_files()));
+  remove_abandoned_staging(tree_);
+  if (staged_beside_) {
+    remove_abandoned_staging(parent);
   }
-  staging_.emplace(beside_ ? parent : tree_, staging_prefix);
+  staging_.emplace(staged_beside_ ? parent : tree_, staging_prefix);
   staging_lock_.emplace(os::FileLock::acquire(staging_->path()));
   staged_ = staging_->path() / "tree";
   base::make_folders(staged_);
 }
 
-/// Returns whether the tree already has these contents at this path.
+/// Puts the file in the staging folder, as a hard link to the old one if that is the same, so that
+/// it keeps its time. Returns whether it is the same.
 bool TreeWriter::stage(const std::string& path, std::string_view bytes, bool executable) const {
   const base::Path old = tree_ / path;
   const base::Path staged = staged_ / path;
@@ -164,7 +167,8 @@ std::set<std::string> TreeWriter::owned_files() const {
         owned.insert(file.first);
       }
     } catch (const base::Error&) {
-      // The tree was ours, but its list is lost: write what we need, and remove nothing.
+      // cupack wrote this tree, but its manifest is unreadable: overwrite the files of this build,
+      // and remove no others.
       for (const auto& file : files_) {
         owned.insert(file.first);
       }
@@ -252,7 +256,8 @@ package::Manifest TreeWriter::commit(package::Manifest manifest, const package::
   {
     // Builds into one tree take turns. The parent stays while the tree itself is exchanged.
     const base::Path parent = tree_.parent_path();
-    const auto turn = os::FileLock::acquire(::access(parent.c_str(), R_OK) == 0 ? parent : tree_);
+    const auto commit_lock =
+        os::FileLock::acquire(::access(parent.c_str(), R_OK) == 0 ? parent : tree_);
     const bool same = stage(package::manifest_path(name_), text, false);
     const auto signature = package::signature_path(name_);
     if (const auto kept = same ? base::read_file_if_present(tree_ / signature) : std::nullopt) {
@@ -260,7 +265,7 @@ package::Manifest TreeWriter::commit(package::Manifest manifest, const package::
     }
     if (!same || changed_ || base::is_file(tree_ / journal_path(name_))) {
       const auto owned = owned_files();
-      if (!(beside_ && (!fs::exists(tree_) || holds_only(owned)) && exchange())) {
+      if (!(staged_beside_ && (!fs::exists(tree_) || holds_only(owned)) && exchange())) {
         move_into_place(owned);
       }
     }

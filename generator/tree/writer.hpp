@@ -5,6 +5,7 @@
 #include "package/manifest.hpp"
 
 #include <mutex>
+#include <set>
 
 namespace cupack::tree {
 
@@ -37,7 +38,7 @@ private:
   std::optional<base::TempFolder> staging_;
   std::optional<os::FileLock> staging_lock_;
   base::Path staged_;
-  bool beside_ = false; ///< The staging folder is next to the tree, not within it.
+  bool staged_beside_ = false; ///< The staging folder is next to the tree, not within it.
 
   std::mutex mutex_;
   std::map<std::string, package::File> files_;

@@ -15,17 +15,17 @@ using base::Path;
 
 constexpr const char* downloads_name = "downloads";
 
-std::vector<release::Asset> archives_for(const Order& order) {
-  auto missing = order.parts;
+std::vector<release::Asset> archives_for(const PartsRequest& request) {
+  auto missing = request.parts;
   std::vector<release::Asset> assets;
-  for (const auto& asset : order.listing->index.archives) {
+  for (const auto& asset : request.published->index.archives) {
     if (std::erase_if(missing, [&](const auto& part) { return asset.parts.contains(part); }) > 0) {
       assets.push_back(asset);
     }
   }
   if (!missing.empty()) {
     throw base::untrusted(fmt::format("the index of {} lists no archive with the part {}",
-                                      order.listing->index.stem(), *missing.begin()),
+                                      request.published->index.stem(), *missing.begin()),
                           "the index was damaged or replaced; ask the publisher");
   }
   return assets;
@@ -36,9 +36,9 @@ base::Error not_cached(std::string_view name) {
                        "run once without --offline, or give --from with a folder that has it");
 }
 
-base::Error swapped(const Listing& listing, const release::Asset& asset) {
+base::Error wrong_archive(const PublishedRelease& published, const release::Asset& asset) {
   return base::untrusted(fmt::format("{} is not the archive that {} lists", asset.name,
-                                     base::quote(listing.store->describe(listing.release))),
+                                     base::quote(published.store->describe(published.release))),
                          "it was damaged or replaced; try again, then ask the publisher");
 }
 
@@ -57,13 +57,14 @@ const Path& Fetcher::downloads() {
     }
   }
   if (downloads_.empty()) {
-    downloads_ = stand_in_.emplace().path();
+    downloads_ = temporary_downloads_.emplace().path();
   }
   return downloads_;
 }
 
-Listing Fetcher::find(std::shared_ptr<release::Store> store, const release::Release& release,
-                      const std::optional<base::Sha256>& pinned) {
+PublishedRelease Fetcher::find(std::shared_ptr<release::Store> store,
+                               const release::ReleaseId& release,
+                               const std::optional<base::Sha256>& pinned) {
   const bool is_remote = !store->folder();
   const std::string where = base::quote(store->describe(release));
   std::optional<std::string> text;
@@ -81,10 +82,10 @@ Listing Fetcher::find(std::shared_ptr<release::Store> store, const release::Rele
                     release.version, where, is_remote ? " (HTTP 404)" : ""),
         fmt::format("check from, version and variants under [uses.{}]", release.name));
   }
-  Listing listing{std::move(store), release};
+  PublishedRelease published{std::move(store), release};
   try {
-    listing.index = release::read_index(*text);
-    const auto& index = listing.index;
+    published.index = release::read_index(*text);
+    const auto& index = published.index;
     package::check_identity(
         {.name = index.name, .version = index.version, .variant = index.variant},
         {release.name, release.version, release.variant.value_or("")});
@@ -92,17 +93,17 @@ Listing Fetcher::find(std::shared_ptr<release::Store> store, const release::Rele
     throw error.within(where);
   }
   if (is_remote && !options_.offline) {
-    base::write_if_changed(downloads() / (listing.index.manifest.hex() + ".index"), *text);
+    base::write_if_changed(downloads() / (published.index.manifest.hex() + ".index"), *text);
   }
-  return listing;
+  return published;
 }
 
-Path Fetcher::path_of(const Listing& listing, const release::Asset& asset) {
-  if (const auto folder = listing.store->folder()) {
+Path Fetcher::path_of(const PublishedRelease& published, const release::Asset& asset) {
+  if (const auto folder = published.store->folder()) {
     return *folder / asset.name;
   }
   const Path own = downloads() / asset.sha256.hex();
-  if (stand_in_ && options_.cache) {
+  if (temporary_downloads_ && options_.cache) {
     // A cache that cannot be written can still be read.
     const Path shared = *options_.cache / downloads_name / own.filename();
     if (checked_.contains(shared) || asset.matches(shared)) {
@@ -112,9 +113,9 @@ Path Fetcher::path_of(const Listing& listing, const release::Asset& asset) {
   return own;
 }
 
-bool Fetcher::fetch_one(const Listing& listing, const release::Asset& asset, const Path& path,
-                        const release::Progress& progress) {
-  const bool is_remote = !listing.store->folder();
+bool Fetcher::fetch_one(const PublishedRelease& published, const release::Asset& asset,
+                        const Path& path, const release::Progress& progress) {
+  const bool is_remote = !published.store->folder();
   if (asset.matches(path)) {
     if (is_remote) {
       ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); // Tells the cache's gc that it is in use.
@@ -122,7 +123,7 @@ bool Fetcher::fetch_one(const Listing& listing, const release::Asset& asset, con
     return false;
   }
   if (!is_remote) {
-    throw base::is_file(path) ? swapped(listing, asset)
+    throw base::is_file(path) ? wrong_archive(published, asset)
                               : base::system_failure("open", path.native(), ENOENT);
   }
   if (options_.offline) {
@@ -134,23 +135,23 @@ bool Fetcher::fetch_one(const Listing& listing, const release::Asset& asset, con
   if (asset.matches(path)) {
     return false; // Another process fetched it while we waited.
   }
-  listing.store->download(listing.release, release::blob_of(asset), partial, progress);
+  published.store->download(published.release, release::blob_of(asset), partial, progress);
   if (!asset.matches(partial)) {
-    throw swapped(listing, asset);
+    throw wrong_archive(published, asset);
   }
   base::rename_path(partial, path);
   return true;
 }
 
-void Fetcher::fetch(const std::vector<Order>& orders) {
+void Fetcher::fetch(const std::vector<PartsRequest>& requests) {
   std::vector<release::Transfer> transfers;
-  for (const auto& order : orders) {
-    for (const auto& asset : archives_for(order)) {
-      const Path path = path_of(*order.listing, asset);
+  for (const auto& request : requests) {
+    for (const auto& asset : archives_for(request)) {
+      const Path path = path_of(*request.published, asset);
       if (checked_.insert(path).second) {
         transfers.push_back(
             {release::blob_of(asset), [&, asset, path](const release::Progress& progress) {
-               return fetch_one(*order.listing, asset, path, progress);
+               return fetch_one(*request.published, asset, path, progress);
              }});
       }
     }
@@ -158,14 +159,14 @@ void Fetcher::fetch(const std::vector<Order>& orders) {
   release::run_transfers(transfers, "fetched", reporter_);
 }
 
-release::Source Fetcher::open(const Order& order, const package::Trust& trust) {
-  const Listing& listing = *order.listing;
-  std::vector<release::Source::Piece> pieces;
-  for (const auto& asset : archives_for(order)) {
-    pieces.push_back(
-        {.path = path_of(listing, asset), .label = asset.name, .claimed = asset.parts});
+release::Source Fetcher::open(const PartsRequest& request, const package::Trust& trust) {
+  const PublishedRelease& published = *request.published;
+  std::vector<release::Source::Container> containers;
+  for (const auto& asset : archives_for(request)) {
+    containers.push_back(
+        {.path = path_of(published, asset), .label = asset.name, .claimed = asset.parts});
   }
-  return release::Source::open_archives(std::move(pieces), &listing.index, trust);
+  return release::Source::open_archives(std::move(containers), &published.index, trust);
 }
 
 } // namespace cupack::uses

@@ -11,15 +11,15 @@ struct FetchOptions {
 };
 
 /// A release, and the store that it is published in.
-struct Listing {
+struct PublishedRelease {
   std::shared_ptr<release::Store> store{};
-  release::Release release{};
+  release::ReleaseId release{};
   release::Index index{};
 };
 
 /// Parts that are wanted of a release.
-struct Order {
-  const Listing* listing = nullptr;
+struct PartsRequest {
+  const PublishedRelease* published = nullptr;
   package::Parts parts{};
 };
 
@@ -31,23 +31,24 @@ public:
       : options_(std::move(options)), reporter_(reporter) {}
 
   /// `pinned` is the manifest digest that an earlier run saw, by which the cache finds the index.
-  Listing find(std::shared_ptr<release::Store> store, const release::Release& release,
-               const std::optional<base::Sha256>& pinned);
+  PublishedRelease find(std::shared_ptr<release::Store> store, const release::ReleaseId& release,
+                        const std::optional<base::Sha256>& pinned);
   /// Fetches, in parallel, the archives that hold those parts.
-  void fetch(const std::vector<Order>& orders);
-  /// Opens what fetch() got for that order, which must name a part.
-  release::Source open(const Order& order, const package::Trust& trust);
+  void fetch(const std::vector<PartsRequest>& requests);
+  /// Opens what fetch() got for that request, which must name a part.
+  release::Source open(const PartsRequest& request, const package::Trust& trust);
 
 private:
   const base::Path& downloads();
-  base::Path path_of(const Listing& listing, const release::Asset& asset);
-  bool fetch_one(const Listing& listing, const release::Asset& asset, const base::Path& path,
-                 const release::Progress& progress);
+  base::Path path_of(const PublishedRelease& published, const release::Asset& asset);
+  bool fetch_one(const PublishedRelease& published, const release::Asset& asset,
+                 const base::Path& path, const release::Progress& progress);
 
   FetchOptions options_;
   base::Reporter& reporter_;
   base::Path downloads_;
-  std::optional<base::TempFolder> stand_in_; ///< For a cache that is missing or read-only.
+  std::optional<base::TempFolder>
+      temporary_downloads_; ///< For a cache that is missing or read-only.
   std::set<base::Path> checked_;
 };
 

@@ -2,21 +2,21 @@
 
 #include "base/format.hpp"
 #include "package/layout.hpp"
-#include "uses/set_check.hpp"
+#include "uses/requirements.hpp"
 
 #include <algorithm>
 
 namespace cupack::uses {
 namespace {
 
-struct Build {
+struct BuildToPin {
   const recipe::Use* use;
   package::Trust trust;
-  const Pin* pin; ///< To hold it to, if any.
-  Listing listing;
+  const Pin* pin; ///< The pin that it must still match, or null.
+  PublishedRelease published;
   package::SignedManifest head{};
 
-  Order common() const { return {&listing, {std::string(package::common_part)}}; }
+  PartsRequest common() const { return {&published, {std::string(package::common_part)}}; }
 };
 
 void check_update_names(const recipe::Recipe& recipe, const base::Strings& update) {
@@ -32,8 +32,9 @@ void check_update_names(const recipe::Recipe& recipe, const base::Strings& updat
   }
 }
 
-/// Taking a key out of the recipe is how one says that it has been replaced.
-void check_same_signer(const Build& build) {
+/// Refuses a change of signer while the recipe still lists the pinned key. Removing that key from
+/// the recipe is how a user accepts its replacement.
+void check_same_signer(const BuildToPin& build) {
   const auto& keys = build.trust.keys;
   if (build.pin != nullptr && build.pin->signer != build.head.signer &&
       std::find(keys.begin(), keys.end(), build.pin->signer) != keys.end()) {
@@ -48,10 +49,10 @@ void check_same_signer(const Build& build) {
 } // namespace
 
 LockFile lock(const recipe::Recipe& recipe, const LockFile& old, const base::Strings& update,
-              const SetOptions& options, base::Reporter& reporter) {
+              const UsesOptions& options, base::Reporter& reporter) {
   check_update_names(recipe, update);
   Fetcher fetcher(options.fetch, reporter);
-  std::vector<Build> builds;
+  std::vector<BuildToPin> builds;
   for (const auto& use : recipe.uses) {
     const auto trust = trust_of(recipe, use, options);
     const auto store = store_of(recipe, use, options);
@@ -60,34 +61,34 @@ LockFile lock(const recipe::Recipe& recipe, const LockFile& old, const base::Str
                        !base::contains(update, use.name);
     for (const auto& variant : variants_of(use)) {
       const Pin* pin = holds ? before->second.find(variant) : nullptr;
-      auto listing = fetcher.find(store, release::release_of(use.name, use.version, variant),
-                                  pin != nullptr ? std::optional(pin->manifest) : std::nullopt);
+      auto published = fetcher.find(store, release::release_id(use.name, use.version, variant),
+                                    pin != nullptr ? std::optional(pin->manifest) : std::nullopt);
       if (pin != nullptr) {
-        check_pinned(listing, *pin);
+        check_pinned(published, *pin);
       }
-      builds.push_back({&use, trust, pin, std::move(listing)});
+      builds.push_back({&use, trust, pin, std::move(published)});
     }
   }
-  std::vector<Order> orders;
-  orders.reserve(builds.size());
+  std::vector<PartsRequest> requests;
+  requests.reserve(builds.size());
   for (const auto& build : builds) {
-    orders.push_back(build.common());
+    requests.push_back(build.common());
   }
-  fetcher.fetch(orders);
+  fetcher.fetch(requests);
 
   LockFile pins;
-  std::vector<Member> members;
+  std::vector<UsedPackage> used_packages;
   for (auto& build : builds) {
     const auto source = fetcher.open(build.common(), build.trust);
     source.verify();
     build.head = source.head();
     check_same_signer(build);
-    members.push_back({build.use, &build.head.manifest});
+    used_packages.push_back({build.use, &build.head.manifest});
     auto& pinned = pins[build.use->name];
     pinned.version = build.use->version;
     pinned.pins.push_back({build.head.manifest.variant, build.head.digest(), build.head.signer});
   }
-  check_set(members, options.targets);
+  check_requirements(used_packages, options.targets);
   return pins;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "uses/lock_file.hpp"
 #include "uses/uses.hpp"
 
 namespace cupack::uses {
 
-/// Verifies every listed variant of every package in [uses], checks the set, and returns its pins.
-/// A pin in `old` holds for as long as the version stays, unless `update` names the package.
+/// Verifies every listed variant of every package in [uses], checks the requirements, and returns
+/// pins. A pin in `old` holds for as long as the version stays, unless `update` names the package.
 LockFile lock(const recipe::Recipe& recipe, const LockFile& old, const base::Strings& update,
-              const SetOptions& options, base::Reporter& reporter);
+              const UsesOptions& options, base::Reporter& reporter);
 
 } // namespace cupack::uses

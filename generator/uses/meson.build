@@ -4,7 +4,7 @@ layers += {
       'fetcher.cpp',
       'lock.cpp',
       'lock_file.cpp',
-      'set_check.cpp',
+      'requirements.cpp',
       'sync.cpp',
       'uses.cpp',
     ),

@@ -4,9 +4,10 @@
 #include "install/install.hpp"
 #include "install/installed.hpp"
 #include "package/layout.hpp"
-#include "uses/set_check.hpp"
+#include "uses/requirements.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 namespace cupack::uses {
 namespace {
@@ -14,11 +15,11 @@ namespace {
 using package::Parts;
 
 /// One package on its way into the prefix.
-struct Job {
+struct PackageSync {
   const recipe::Use* use;
   Pin pin;
-  package::Trust trust; ///< In the pinned signer alone.
-  std::optional<Listing> listing{};
+  package::Trust trust; ///< Trusts only the pinned signer.
+  std::optional<PublishedRelease> published{};
   std::optional<package::SignedManifest> head{};
   Parts parts{};
   Parts missing{};
@@ -45,8 +46,8 @@ const Pin& choose_variant(const recipe::Use& use, const PinnedPackage& pinned,
   return pinned.pins.front();
 }
 
-Job plan(const recipe::Recipe& recipe, const recipe::Use& use, const LockFile& lock,
-         const SyncOptions& options) {
+PackageSync plan(const recipe::Recipe& recipe, const recipe::Use& use, const LockFile& lock,
+                 const SyncOptions& options) {
   const auto found = lock.find(use.name);
   if (found == lock.end() || found->second.version != use.version) {
     throw out_of_date(fmt::format("it does not pin {} {}", use.name, use.version));
@@ -59,7 +60,7 @@ Job plan(const recipe::Recipe& recipe, const recipe::Use& use, const LockFile& l
     throw out_of_date(fmt::format("it pins other variants of {}", use.name));
   }
   const Pin& pin = choose_variant(use, pinned, options.variants);
-  auto trust = trust_of(recipe, use, options.set);
+  auto trust = trust_of(recipe, use, options.shared);
   std::erase_if(trust.keys, [&](const package::PublicKey& key) { return key != pin.signer; });
   if (pin.signer ? trust.keys.empty() : !trust.allow_unsigned) {
     throw base::untrusted(
@@ -70,14 +71,14 @@ Job plan(const recipe::Recipe& recipe, const recipe::Use& use, const LockFile& l
   return {&use, pin, trust};
 }
 
-std::vector<Job> plan_all(const recipe::Recipe& recipe, const SyncOptions& options) {
+std::vector<PackageSync> plan_all(const recipe::Recipe& recipe, const SyncOptions& options) {
   const auto lock = load_lock_file(recipe.root);
   if (!lock) {
     throw base::failure(
         fmt::format("there is no {} in {}", lock_file_name, base::quote(recipe.root.string())),
         "run 'cupack lock' first");
   }
-  std::vector<Job> jobs;
+  std::vector<PackageSync> jobs;
   base::Strings listed;
   for (const auto& use : recipe.uses) {
     jobs.push_back(plan(recipe, use, *lock, options));
@@ -98,7 +99,8 @@ std::vector<Job> plan_all(const recipe::Recipe& recipe, const SyncOptions& optio
   return jobs;
 }
 
-std::optional<package::SignedManifest> pinned_in(const base::Path& prefix, const Job& job) {
+std::optional<package::SignedManifest> installed_if_pinned(const base::Path& prefix,
+                                                           const PackageSync& job) {
   try {
     auto head = package::load_manifest({prefix, job.use->name}, job.trust);
     if (head.digest() == job.pin.manifest) {
@@ -115,19 +117,19 @@ public:
   Syncer(const recipe::Recipe& recipe, const base::Path& prefix, const SyncOptions& options,
          base::Reporter& reporter)
       : recipe_(recipe), options_(options), reporter_(reporter), jobs_(plan_all(recipe, options)),
-        fetcher_(options.set.fetch, reporter), update_(prefix) {}
+        fetcher_(options.shared.fetch, reporter), update_(prefix) {}
 
-  Synced run() {
+  SyncResult run() {
     read_manifests();
     choose_parts();
-    Synced result;
+    SyncResult result;
     for (const auto& job : jobs_) {
       result.packages.push_back(stage(job));
     }
     for (const auto& name :
          options_.prune ? package::packages_in(update_.prefix()) : base::Strings()) {
       if (std::none_of(jobs_.begin(), jobs_.end(),
-                       [&](const Job& job) { return job.use->name == name; })) {
+                       [&](const PackageSync& job) { return job.use->name == name; })) {
         result.removed.push_back(update_.remove(name).name);
       }
     }
@@ -136,61 +138,62 @@ public:
   }
 
 private:
-  Order order(Job& job, Parts parts) {
-    if (!job.listing) {
-      job.listing = fetcher_.find(
-          store_of(recipe_, *job.use, options_.set),
-          release::release_of(job.use->name, job.use->version, job.pin.variant), job.pin.manifest);
-      check_pinned(*job.listing, job.pin);
+  PartsRequest request(PackageSync& job, Parts parts) {
+    if (!job.published) {
+      job.published = fetcher_.find(
+          store_of(recipe_, *job.use, options_.shared),
+          release::release_id(job.use->name, job.use->version, job.pin.variant), job.pin.manifest);
+      check_pinned(*job.published, job.pin);
     }
-    return {&*job.listing, std::move(parts)};
+    return {&*job.published, std::move(parts)};
   }
 
   void read_manifests() {
     const Parts common{std::string(package::common_part)};
-    std::vector<Order> orders;
+    std::vector<PartsRequest> requests;
     for (auto& job : jobs_) {
-      if (job.head = pinned_in(update_.prefix(), job); !job.head) {
-        orders.push_back(order(job, common));
+      if (job.head = installed_if_pinned(update_.prefix(), job); !job.head) {
+        requests.push_back(request(job, common));
       }
     }
-    fetcher_.fetch(orders);
-    std::vector<Member> members;
+    fetcher_.fetch(requests);
+    std::vector<UsedPackage> used_packages;
     for (auto& job : jobs_) {
       if (!job.head) {
-        job.head = fetcher_.open(order(job, common), job.trust).head();
+        job.head = fetcher_.open(request(job, common), job.trust).head();
       }
       package::check_identity(job.head->manifest,
                               {job.use->name, job.use->version, job.pin.variant.value_or("")});
-      members.push_back({job.use, &job.head->manifest});
+      used_packages.push_back({job.use, &job.head->manifest});
     }
-    check_set(members, options_.set.targets);
+    check_requirements(used_packages, options_.shared.targets);
   }
 
   void choose_parts() {
     for (auto& job : jobs_) {
       const auto& manifest = job.head->manifest;
-      const auto& targets = options_.set.targets.empty() ? job.use->targets : options_.set.targets;
+      const auto& targets =
+          options_.shared.targets.empty() ? job.use->targets : options_.shared.targets;
       job.parts = install::select_parts(manifest, manifest.parts(),
                                         {targets.empty() ? std::nullopt : std::optional(targets)});
-      install::note_unserved(manifest, job.parts, targets, reporter_);
+      install::note_modules_without_code(manifest, job.parts, targets, reporter_);
       install::check_host(manifest, job.parts, options_.allow_foreign_host, reporter_);
       const Parts intact = install::intact_parts(update_.prefix(), manifest, job.parts);
       std::set_difference(job.parts.begin(), job.parts.end(), intact.begin(), intact.end(),
                           std::inserter(job.missing, job.missing.end()));
     }
-    std::vector<Order> orders;
+    std::vector<PartsRequest> requests;
     for (auto& job : jobs_) {
       if (!job.missing.empty()) {
-        orders.push_back(order(job, job.missing));
+        requests.push_back(request(job, job.missing));
       }
     }
-    fetcher_.fetch(orders);
+    fetcher_.fetch(requests);
   }
 
-  install::Outcome stage(const Job& job) {
+  install::Outcome stage(const PackageSync& job) {
     if (!job.missing.empty()) {
-      fetcher_.open({&*job.listing, job.missing}, job.trust)
+      fetcher_.open({&*job.published, job.missing}, job.trust)
           .extract(job.missing, update_.staging_for(job.head->manifest, job.missing));
     }
     return update_.put(*job.head, job.parts);
@@ -199,15 +202,15 @@ private:
   const recipe::Recipe& recipe_;
   const SyncOptions& options_;
   base::Reporter& reporter_;
-  std::vector<Job> jobs_;
+  std::vector<PackageSync> jobs_;
   Fetcher fetcher_;
   install::Update update_;
 };
 
 } // namespace
 
-Synced sync(const recipe::Recipe& recipe, const base::Path& prefix, const SyncOptions& options,
-            base::Reporter& reporter) {
+SyncResult sync(const recipe::Recipe& recipe, const base::Path& prefix, const SyncOptions& options,
+                base::Reporter& reporter) {
   return Syncer(recipe, prefix, options, reporter).run();
 }
 

@@ -13,7 +13,7 @@ std::vector<std::optional<std::string>> variants_of(const recipe::Use& use) {
 }
 
 package::Trust trust_of(const recipe::Recipe& recipe, const recipe::Use& use,
-                        const SetOptions& options) {
+                        const UsesOptions& options) {
   if (use.keys.empty() && !options.allow_unsigned) {
     throw base::usage_error(fmt::format("[uses.{}] lists no keys", use.name),
                             "add the publisher's as keys = [\"RW...\"], or give --allow-unsigned");
@@ -31,19 +31,19 @@ package::Trust trust_of(const recipe::Recipe& recipe, const recipe::Use& use,
 }
 
 std::shared_ptr<release::Store> store_of(const recipe::Recipe& recipe, const recipe::Use& use,
-                                         const SetOptions& options) {
+                                         const UsesOptions& options) {
   return options.from ? release::Store::open(*options.from, "")
                       : release::Store::open(use.from, recipe.root);
 }
 
-void check_pinned(const Listing& listing, const Pin& pin) {
-  if (listing.index.manifest != pin.manifest) {
+void check_pinned(const PublishedRelease& published, const Pin& pin) {
+  if (published.index.manifest != pin.manifest) {
     throw base::untrusted(
         fmt::format("{} has other contents than {} pins: its manifest is {}, not {}",
-                    base::quote(listing.store->describe(listing.release)), lock_file_name,
-                    listing.index.manifest.hex().substr(0, 12), pin.manifest.hex().substr(0, 12)),
+                    base::quote(published.store->describe(published.release)), lock_file_name,
+                    published.index.manifest.hex().substr(0, 12), pin.manifest.hex().substr(0, 12)),
         fmt::format("find out why it changed; to accept it, run 'cupack lock --update {}'",
-                    listing.release.name));
+                    published.release.name));
   }
 }
 

@@ -2,7 +2,7 @@
 #include "base/interrupt.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/options/fleet.hpp"
+#include "cli/options/device_options.hpp"
 #include "cli/options/trust_options.hpp"
 #include "driver/devices.hpp"
 #include "libcupack/loader/verdict.hpp"
@@ -16,7 +16,7 @@ namespace {
 using base::Json;
 
 /// One GPU, described or present, and what each module gets on it.
-struct Answer {
+struct GpuCheck {
   target::Device device{};
   std::optional<driver::Gpu> gpu{};
   std::map<std::string, loader::Verdict> verdicts{};
@@ -27,7 +27,7 @@ struct Answer {
   }
 };
 
-std::vector<Answer> present_gpus() {
+std::vector<GpuCheck> present_gpus() {
   constexpr const char* offline = "name a GPU with --gpu to check without one";
   driver::Devices devices;
   try {
@@ -39,11 +39,11 @@ std::vector<Answer> present_gpus() {
   if (devices.gpus.empty()) {
     throw base::failure("the driver finds no GPU", offline);
   }
-  std::vector<Answer> answers;
+  std::vector<GpuCheck> checks;
   for (const auto& gpu : devices.gpus) {
-    answers.push_back({{gpu.capability, devices.cuda}, gpu});
+    checks.push_back({{gpu.capability, devices.cuda}, gpu});
   }
-  return answers;
+  return checks;
 }
 
 std::set<std::string> chosen_modules(const Arguments& arguments,
@@ -94,17 +94,17 @@ Json to_json(const std::string& name, package::ModuleKind kind, const loader::Ve
                        {"rejected", std::move(rejected)}});
 }
 
-Json to_json(const Answer& answer, const package::Manifest& manifest) {
+Json to_json(const GpuCheck& check, const package::Manifest& manifest) {
   Json modules = Json::array();
-  for (const auto& [name, verdict] : answer.verdicts) {
+  for (const auto& [name, verdict] : check.verdicts) {
     modules.push(to_json(name, manifest.modules.at(name).kind, verdict));
   }
-  const auto driver = answer.device.driver;
-  return Json::object({{"index", answer.gpu ? Json(answer.gpu->index) : Json()},
-                       {"name", answer.gpu ? Json(answer.gpu->name) : Json()},
-                       {"compute_capability", answer.device.capability.text()},
+  const auto driver = check.device.driver;
+  return Json::object({{"index", check.gpu ? Json(check.gpu->index) : Json()},
+                       {"name", check.gpu ? Json(check.gpu->name) : Json()},
+                       {"compute_capability", check.device.capability.text()},
                        {"driver", driver == loader::any_driver ? Json() : Json(driver.text())},
-                       {"ok", answer.ok()},
+                       {"ok", check.ok()},
                        {"modules", std::move(modules)}});
 }
 
@@ -124,20 +124,20 @@ std::string outcome(package::ModuleKind kind, const loader::Verdict& verdict) {
   return base::join(words, ", ");
 }
 
-std::string to_text(const Answer& answer, const package::Manifest& manifest) {
+std::string to_text(const GpuCheck& check, const package::Manifest& manifest) {
   std::string text =
-      answer.gpu ? fmt::format("GPU {}, {}: ", answer.gpu->index, base::printable(answer.gpu->name))
-                 : "";
-  text += loader::describe(answer.device) + '\n';
+      check.gpu ? fmt::format("GPU {}, {}: ", check.gpu->index, base::printable(check.gpu->name))
+                : "";
+  text += loader::describe(check.device) + '\n';
   std::size_t width = 0;
-  for (const auto& entry : answer.verdicts) {
+  for (const auto& entry : check.verdicts) {
     width = std::max(width, entry.first.size());
   }
-  for (const auto& [name, verdict] : answer.verdicts) {
+  for (const auto& [name, verdict] : check.verdicts) {
     text +=
         fmt::format("  {:{}}  {}\n", name, width, outcome(manifest.modules.at(name).kind, verdict));
     for (const auto& rejection : verdict.rejected) {
-      // Where another image fits, only a refusal that the rules did not foresee is news.
+      // If the module has a usable image, show only the images that the driver itself refused.
       if (!verdict.ok || rejection.driver_code != 0) {
         text += fmt::format("    {} {}\n", rejection.target.name(), rejection.refusal.reason);
         for (const auto line : base::split(rejection.log, "\n")) {
@@ -154,31 +154,31 @@ std::string to_text(const Answer& answer, const package::Manifest& manifest) {
 }
 
 int run_check(const Arguments& arguments, Console& console) {
-  std::vector<Answer> answers;
-  for (const auto& device : read_fleet(arguments)) {
-    answers.push_back({device});
+  std::vector<GpuCheck> checks;
+  for (const auto& device : described_devices(arguments)) {
+    checks.push_back({device});
   }
   auto opened = release::open_package(arguments.path("PACKAGE"), optional_trust(arguments));
   const auto modules = chosen_modules(arguments, opened.manifest());
-  if (answers.empty()) {
-    answers = present_gpus();
+  if (checks.empty()) {
+    checks = present_gpus();
   }
   loader::Package package(std::move(opened.head), loader::tree_storage(opened.root));
   const auto& manifest = package.manifest();
 
   Json gpus = Json::array();
   std::size_t failed = 0;
-  for (auto& answer : answers) {
+  for (auto& check : checks) {
     for (const auto& module : modules) {
       base::throw_if_interrupted();
-      answer.verdicts[module] = answer.gpu ? loader::try_loading(package, module, answer.gpu->index)
-                                           : loader::predict(package, module, answer.device);
+      check.verdicts[module] = check.gpu ? loader::try_loading(package, module, check.gpu->index)
+                                         : loader::predict(package, module, check.device);
     }
-    failed += answer.ok() ? 0 : 1;
+    failed += check.ok() ? 0 : 1;
     if (arguments.has("--json")) {
-      gpus.push(to_json(answer, manifest));
+      gpus.push(to_json(check, manifest));
     } else {
-      console.print(to_text(answer, manifest));
+      console.print(to_text(check, manifest));
     }
   }
   if (arguments.has("--json")) {
@@ -189,7 +189,7 @@ int run_check(const Arguments& arguments, Console& console) {
   }
   if (failed != 0) {
     throw base::failure(fmt::format("{} lacks an image on {} of {}", manifest.stem(), failed,
-                                    base::count_of(answers.size(), "GPU")),
+                                    base::count_of(checks.size(), "GPU")),
                         "if a module is not meant for every GPU, pass over it with --except");
   }
   return 0;

@@ -7,7 +7,7 @@
 namespace cupack::cli {
 namespace {
 
-release::Source open_whole(const base::Path& path) {
+release::Source open_verified(const base::Path& path) {
   auto source = release::Source::open(path, package::Trust::anyone());
   source.verify();
   return source;
@@ -17,8 +17,8 @@ int run_diff(const Arguments& arguments, Console& console) {
   if (arguments.has("--json") && arguments.has("--markdown")) {
     throw base::usage_error("--json and --markdown both print the result", "choose one of them");
   }
-  const auto before = open_whole(arguments.path("OLD"));
-  const auto after = open_whole(arguments.path("NEW"));
+  const auto before = open_verified(arguments.path("OLD"));
+  const auto after = open_verified(arguments.path("NEW"));
   const report::Difference difference(before.manifest(), after.manifest());
   if (difference.before.name != difference.after.name) {
     console.warning(fmt::format("these are different packages, {} and {}",

@@ -3,7 +3,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/options/package_options.hpp"
-#include "cli/options/set_options.hpp"
+#include "cli/options/uses_options.hpp"
 
 namespace cupack::cli {
 namespace {
@@ -23,10 +23,10 @@ int run_lock(const Arguments& arguments, Console& console) {
   const auto recipe = recipe_with_uses(arguments);
   const auto old = uses::load_lock_file(recipe.root);
   const auto lock = uses::lock(recipe, old.value_or(uses::LockFile()), arguments.values("--update"),
-                               set_options(arguments), console);
+                               uses_options(arguments), console);
   const std::string text = uses::write_lock_file(lock);
   const base::Path path = recipe.root / uses::lock_file_name;
-  // By meaning, not bytes: a checkout that has turned the line ends into CRLF is not made dirty.
+  // Compares the parsed contents, so that a checkout with CRLF line ends is not rewritten.
   const bool changed = !old || uses::write_lock_file(*old) != text;
   if (changed && arguments.has("--check")) {
     throw base::failure(
@@ -54,7 +54,7 @@ Command lock_command() {
               "Verifies every listed variant of every package, checks that they fit the "
               "recipe and each other, and records each one's manifest digest and signer. "
               "Other contents under a version that is already pinned are exit 3.",
-          .options = with_set_options(
+          .options = with_uses_options(
               {wanted_targets_option("Also require code that runs on these targets"),
                {.name = "--update",
                 .value = "NAME",

@@ -2,7 +2,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/options/package_options.hpp"
-#include "cli/options/set_options.hpp"
+#include "cli/options/uses_options.hpp"
 #include "cli/summary.hpp"
 
 namespace cupack::cli {
@@ -11,7 +11,7 @@ namespace {
 int run_sync(const Arguments& arguments, Console& console) {
   const base::Path root = destination(arguments);
   const auto synced = uses::sync(recipe_with_uses(arguments), root,
-                                 {.set = set_options(arguments),
+                                 {.shared = uses_options(arguments),
                                   .variants = arguments.values("--variant"),
                                   .prune = arguments.has("--prune"),
                                   .allow_foreign_host = allows_foreign_host(arguments)},
@@ -37,7 +37,7 @@ Command sync_command() {
       .summary = "Fetch, verify and install what cupack.lock pins",
       .description = "Installs only the parts that are needed, for all the packages or none. "
                      "With --json it reports the installed inventory.",
-      .options = with_set_options(
+      .options = with_uses_options(
           {prefix_option(),
            wanted_targets_option("Install the images for these targets, not for those in [uses]"),
            {.name = "--variant",

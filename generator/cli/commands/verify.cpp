@@ -19,12 +19,11 @@ int run_verify(const Arguments& arguments, Console& console) {
     auto available = parts;
     available.emplace(package::common_part);
     install::select_parts(source.manifest(), available, {.targets = targets});
-    install::note_unserved(source.manifest(), parts, *targets, console);
+    install::note_modules_without_code(source.manifest(), parts, *targets, console);
   }
   const auto& head = source.head();
-  const auto result = package_json(head, parts);
   if (arguments.has("--json")) {
-    console.print_json(result);
+    console.print_json(package_json(head, parts));
     return 0;
   }
   console.print(fmt::format("{} (abi {}) is whole, and {}", head.manifest.stem(), head.manifest.abi,
@@ -32,8 +31,8 @@ int run_verify(const Arguments& arguments, Console& console) {
                             : head.signature ? "its signature was not checked"
                                              : "not signed"));
   console.print("parts: " + list_parts(parts));
-  if (const auto absent = result.at("absent_parts").strings(); !absent.empty()) {
-    console.print("not here: " + base::join(absent, ", "));
+  if (const auto absent = absent_parts(head.manifest, parts); !absent.empty()) {
+    console.print("not here: " + list_parts(absent));
   }
   return 0;
 }

@@ -3,16 +3,16 @@
 #include "cli/command.hpp"
 #include "release/source.hpp"
 
-// Options that several of the shipping commands take.
+// Options shared by the commands that pack, verify, merge and install packages.
 namespace cupack::cli {
 
 /// PACKAGE...
 Option packages_option();
 Option expect_option();
-/// Opens PACKAGE..., and holds each to --expect.
+/// Opens PACKAGE..., and checks each against --expect.
 std::vector<release::Source> expected_sources(const Arguments& arguments,
                                               const package::Trust& trust);
-/// Opens PACKAGE..., which must all be parts of one package.
+/// The one element of `sources`. Several packages are a usage Error.
 release::Source only_source(std::vector<release::Source> sources);
 std::vector<base::Path> package_paths(const Arguments& arguments);
 

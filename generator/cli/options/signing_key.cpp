@@ -59,7 +59,8 @@ std::string ask_password() {
       {line.data(), base::read_some(terminal, line.data(), line.size(), terminal_path)});
 }
 
-/// A CI secret holds the key itself. Even a mangled one must not be shown as a file's name.
+/// Whether `value` is a key's text, as a CI secret is, and not a path. A mangled key must count
+/// too, or an error message would print it as a file's name.
 bool is_key_text(const std::string& value) {
   return !base::is_file(value) &&
          (base::contains(value, "untrusted comment") || base::contains(value, "\n") ||

@@ -12,7 +12,7 @@ Option cache_dir_option();
 
 /// By --cache-dir, or the user's own. Nothing for a user with no home.
 std::optional<base::Path> cache_folder(const Arguments& arguments);
-/// The notes on this machine that are kept in that folder.
+/// The remembered facts about this machine, such as tools' digests, in the cache folder.
 base::Memo machine_memo(const Arguments& arguments);
 
 } // namespace cupack::cli

@@ -1,4 +1,4 @@
-#include "cli/options/set_options.hpp"
+#include "cli/options/uses_options.hpp"
 
 #include "base/environment.hpp"
 #include "base/format.hpp"
@@ -6,7 +6,7 @@
 
 namespace cupack::cli {
 
-std::vector<Option> with_set_options(const std::vector<Option>& own) {
+std::vector<Option> with_uses_options(const std::vector<Option>& own) {
   std::vector<Option> options{{.name = "PATH",
                                .help = "The recipe, or its folder (default: this one)",
                                .takes = Takes::path}};
@@ -38,7 +38,7 @@ recipe::Recipe recipe_with_uses(const Arguments& arguments) {
   return recipe::load(path);
 }
 
-uses::SetOptions set_options(const Arguments& arguments) {
+uses::UsesOptions uses_options(const Arguments& arguments) {
   const auto cache = arguments.value("--cache-dir");
   return {
       .fetch = {cache ? base::Path(*cache) : base::user_cache_folder(), arguments.has("--offline")},

@@ -1,4 +1,4 @@
-#include "release/reader.hpp"
+#include "release/archive_reader.hpp"
 
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -18,7 +18,7 @@ base::Error bad_entry(std::string_view name, std::string_view complaint) {
 
 } // namespace
 
-Reader::Reader(const base::Path& file) : tar_(file) {
+ArchiveReader::ArchiveReader(const base::Path& file) : tar_(file) {
   advance();
   if (!entry_ || !entry_->name.ends_with(fmt::format("/{}", package::manifest_file))) {
     throw base::untrusted("it does not begin with a manifest",
@@ -31,7 +31,7 @@ Reader::Reader(const base::Path& file) : tar_(file) {
   }
 }
 
-void Reader::advance() {
+void ArchiveReader::advance() {
   while ((entry_ = tar_.next())) {
     std::string& name = entry_->name;
     if (entry_->is_folder && name.ends_with('/')) {
@@ -52,7 +52,7 @@ void Reader::advance() {
   }
 }
 
-std::string Reader::read_small(std::uint64_t limit) {
+std::string ArchiveReader::read_small(std::uint64_t limit) {
   if (entry_->size > limit) {
     throw bad_entry(entry_->name, "is over the limit of " + base::human_size(limit));
   }
@@ -63,7 +63,7 @@ std::string Reader::read_small(std::uint64_t limit) {
   return bytes;
 }
 
-package::SignedManifest Reader::authenticate(const package::Trust& trust) const {
+package::SignedManifest ArchiveReader::authenticate(const package::Trust& trust) const {
   auto head = package::authenticate(manifest_, signature_, trust);
   const auto& manifest = head.manifest;
   if (manifest_name_ != manifest.stem() + '/' + package::manifest_path(manifest.name)) {
@@ -72,8 +72,8 @@ package::SignedManifest Reader::authenticate(const package::Trust& trust) const 
   return head;
 }
 
-package::Parts Reader::read_files(const package::SignedManifest& head,
-                                  const Destination& destination) {
+package::Parts ArchiveReader::read_files(const package::SignedManifest& head,
+                                         const Destination& destination) {
   if (head.text != manifest_) {
     throw base::untrusted("it belongs to another build of the package",
                           "use archives from one run of 'cupack pack'");

@@ -6,6 +6,6 @@
 namespace cupack::cli {
 
 /// The GPUs and drivers that --gpu and --driver describe, each once, in the order given.
-std::vector<target::Device> read_fleet(const Arguments& arguments);
+std::vector<target::Device> described_devices(const Arguments& arguments);
 
 } // namespace cupack::cli

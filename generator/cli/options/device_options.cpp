@@ -1,4 +1,4 @@
-#include "cli/options/fleet.hpp"
+#include "cli/options/device_options.hpp"
 
 #include "base/format.hpp"
 #include "libcupack/loader/choice.hpp"
@@ -47,7 +47,7 @@ target::CudaVersion read_driver(std::string_view word) {
 
 } // namespace
 
-std::vector<target::Device> read_fleet(const Arguments& arguments) {
+std::vector<target::Device> described_devices(const Arguments& arguments) {
   std::vector<target::CudaVersion> drivers;
   for (const auto& word : words_of(arguments, "--driver")) {
     drivers.push_back(read_driver(word));
@@ -58,20 +58,20 @@ std::vector<target::Device> read_fleet(const Arguments& arguments) {
     throw base::usage_error("--driver needs --gpu",
                             "name a GPU too, or leave both out to check the GPUs present");
   }
-  std::vector<target::Device> fleet;
+  std::vector<target::Device> devices;
   for (const auto& word : words_of(arguments, "--gpu")) {
     const auto at = word.find('@');
     const auto capability = read_capability(word.substr(0, at));
     for (const auto driver :
          at == std::string::npos ? drivers : std::vector{read_driver(word.substr(at + 1))}) {
-      if (std::none_of(fleet.begin(), fleet.end(), [&](const target::Device& known) {
+      if (std::none_of(devices.begin(), devices.end(), [&](const target::Device& known) {
             return known.capability == capability && known.driver == driver;
           })) {
-        fleet.push_back({capability, driver});
+        devices.push_back({capability, driver});
       }
     }
   }
-  return fleet;
+  return devices;
 }
 
 } // namespace cupack::cli

@@ -7,9 +7,9 @@
 namespace cupack::cli {
 
 /// PATH, then `own`, then the shared options.
-std::vector<Option> with_set_options(const std::vector<Option>& own);
+std::vector<Option> with_uses_options(const std::vector<Option>& own);
 
 recipe::Recipe recipe_with_uses(const Arguments& arguments);
-uses::SetOptions set_options(const Arguments& arguments);
+uses::UsesOptions uses_options(const Arguments& arguments);
 
 } // namespace cupack::cli

@@ -8,11 +8,11 @@ namespace cupack::release {
 /// Given a listed file's path, returns where its bytes go; null to check them only.
 using Destination = std::function<archive::Consumer(const std::string&)>;
 
-/// Reads a package's archive front to back. Nothing in it is believed but through the manifest.
-class Reader {
+/// Reads a package's archive front to back. An entry is trusted only once it matches the manifest.
+class ArchiveReader {
 public:
   /// Reads the manifest and its signature, and no further.
-  explicit Reader(const base::Path& file);
+  explicit ArchiveReader(const base::Path& file);
 
   package::SignedManifest authenticate(const package::Trust& trust) const;
   /// Checks every other entry against `head`, which must be this archive's own manifest. Returns

@@ -1,4 +1,4 @@
-#include "uses/set_check.hpp"
+#include "uses/requirements.hpp"
 
 #include "base/error.hpp"
 #include "base/fault_list.hpp"
@@ -31,9 +31,9 @@ bool defines(const Manifest& manifest, const std::string& symbol) {
   return false;
 }
 
-void check_target(const Member& member, const target::Target& wanted, Strings& faults) {
-  const auto& manifest = *member.manifest;
-  const auto serving = install::modules_serving(manifest, manifest.parts(), wanted);
+void check_target(const UsedPackage& used, const target::Target& wanted, Strings& faults) {
+  const auto& manifest = *used.manifest;
+  const auto serving = install::modules_running_on(manifest, manifest.parts(), wanted);
   for (const auto& [name, module] : manifest.modules) {
     if (!install::has_device_code(module) || serving.contains(name)) {
       continue;
@@ -43,16 +43,16 @@ void check_target(const Member& member, const target::Target& wanted, Strings& f
           fmt::format("{} has nothing that runs on {}", manifest.stem(), wanted.name()));
       return;
     }
-    if (base::contains(member.use->modules, name)) {
+    if (base::contains(used.use->modules, name)) {
       faults.push_back(fmt::format("the module {} of {} has nothing that runs on {}", name,
                                    manifest.stem(), wanted.name()));
     }
   }
 }
 
-void check_member(const Member& member, target::Targets targets, Strings& faults) {
-  const auto& use = *member.use;
-  const auto& manifest = *member.manifest;
+void check_package(const UsedPackage& used, target::Targets targets, Strings& faults) {
+  const auto& use = *used.use;
+  const auto& manifest = *used.manifest;
   if (use.abi && *use.abi != manifest.abi) {
     faults.push_back(fmt::format("{} has abi {}, not {}", manifest.stem(), manifest.abi, *use.abi));
   }
@@ -71,7 +71,7 @@ void check_member(const Member& member, target::Targets targets, Strings& faults
   }
   targets.insert(use.targets.begin(), use.targets.end());
   for (const auto& wanted : targets) {
-    check_target(member, wanted, faults);
+    check_target(used, wanted, faults);
   }
 }
 
@@ -94,38 +94,39 @@ std::set<std::string> definitions(const Manifest& manifest) {
   return all;
 }
 
-/// One --variant chooses for every package that has several, so unlike variants of those never
-/// meet.
-bool can_meet(const Member& a, const Member& b) {
+/// One --variant applies to every package, so two different variants that both packages list are
+/// never installed together.
+bool can_be_installed_together(const UsedPackage& a, const UsedPackage& b) {
   return a.use != b.use && (a.manifest->variant == b.manifest->variant ||
                             !base::contains(a.use->variants, b.manifest->variant.value_or("")) ||
                             !base::contains(b.use->variants, a.manifest->variant.value_or("")));
 }
 
-void check_clashes(const std::vector<Member>& members, Strings& faults) {
-  std::map<std::string, std::vector<const Member*>> definers;
-  for (const auto& member : members) {
-    for (const auto& definition : definitions(*member.manifest)) {
+void check_clashes(const std::vector<UsedPackage>& used_packages, Strings& faults) {
+  std::map<std::string, std::vector<const UsedPackage*>> definers;
+  for (const auto& used : used_packages) {
+    for (const auto& definition : definitions(*used.manifest)) {
       auto& earlier = definers[definition];
       for (const auto* other : earlier) {
-        if (can_meet(*other, member)) {
+        if (can_be_installed_together(*other, used)) {
           faults.push_back(fmt::format("both {} and {} define {}", other->manifest->stem(),
-                                       member.manifest->stem(), definition));
+                                       used.manifest->stem(), definition));
         }
       }
-      earlier.push_back(&member);
+      earlier.push_back(&used);
     }
   }
 }
 
 } // namespace
 
-void check_set(const std::vector<Member>& members, const target::Targets& targets) {
+void check_requirements(const std::vector<UsedPackage>& used_packages,
+                        const target::Targets& targets) {
   Strings faults;
-  for (const auto& member : members) {
-    check_member(member, targets, faults);
+  for (const auto& used : used_packages) {
+    check_package(used, targets, faults);
   }
-  check_clashes(members, faults);
+  check_clashes(used_packages, faults);
   if (!faults.empty()) {
     throw base::failure("the packages do not fit the recipe:" + base::as_list(faults),
                         "choose other versions or variants, or change what [uses] asks for");
