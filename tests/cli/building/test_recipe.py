@@ -7,35 +7,12 @@ from support.harness import needs, run, snapshot, write
 MODULE = '[[module]]\nsources = ["k.cu"]\n'
 NAMED = MODULE + 'name = "k"\n'
 
+# One mistake that reading finds, and those that only a build does. tests/unit/recipe has the rest.
 MISTAKES = [
     (recipe(MODULE + "  optinal = true"), "cupack.toml:10:3: unknown key 'optinal'", "'optional'?"),
-    (recipe(build="host_flags = []"), "unknown key 'host_flags'", "'host-flags'?"),
-    (recipe(MODULE + 'optional = "yes"'), "'optional' must be true or false", ""),
-    (recipe(MODULE + 'kind = "cubin"'), "unknown kind 'cubin'", "fatbin, ptx"),
-    (recipe(MODULE + 'when = "fats"\n[features]\nfast = true'), "no feature 'fats'", "'fast'?"),
-    (recipe(MODULE + 'exports = ["x"]'), "only for a module of kind static", ""),
-    (recipe(MODULE + 'only = [">=9"]'), "'9' is not a target", ""),
-    (recipe(MODULE + 'prebuilt = "x.ptx"'), "no use in a prebuilt module", ""),
-    (recipe(MODULE + 'kind = "static"'), "needs the key 'name'", ""),
-    (recipe(MODULE + 'name = "../x"'), "'../x' is not a valid name", "ASCII"),
-    (recipe(MODULE + 'exclude = ["*.cu"]'), "has no sources", ""),
-    (recipe(MODULE + "matrix = { N = [] }"), "a matrix maps", ""),
     (recipe(NAMED + 'externals = ["cutlass"]'), "needs the external", "--external cutlass=DIR"),
     (recipe(NAMED + 'defines = ["-DX"]'), "'-DX' is not a define", ""),
-    (recipe('[[module]]\nsources = ["*.cuda"]'), "no file matches '*.cuda'", "relative"),
-    (recipe("[[module]]\nsources = ['a\\norm.cu']"), "no file matches", "with '/'"),
-    (recipe('[[module]]\nsources = ["/k.cu"]'), "absolute path", ""),
-    (recipe('[[module]]\nsources = ["*/norm.cu"]'), "'a/norm.cu' and 'b/norm.cu'", "own 'name'"),
-    (recipe(targets="[]"), "list of targets is empty", ""),
-    (recipe(targets='["80", "90f"]'), "cupack.toml:6:18: '90f' is not a target", ""),
-    (recipe(package='abi = 2\nabi-file = "k.cu"'), "both 'abi' and 'abi-file'", ""),
-    (recipe(package='abi-file = "k.cu"'), "'k.cu' holds", "one whole number"),
     (recipe(package='headers = ["config.h"]'), "would be installed as 'include/demo/config.h'", ""),
-    (recipe(package="license = “MIT”"), "cupack.toml:4:", "curly quotes"),
-    (recipe(MODULE + '[features]\nx = { toolkit = "new" }'), "not a condition", '">=13.2"'),
-    (recipe().replace('"1.0"', "1.10"), "'version' must be text in quotes", ""),
-    ("schema = 2\nfuture = true", "schema 2", "upgrade cupack"),
-    ("", "needs the key 'package'", ""),
 ]
 
 

@@ -63,22 +63,6 @@ def test_a_break_needs_another_abi(diff, new, expected):
     assert brief(diff(old, new, abi=2)) == [expected]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "lost"),
-    [
-        ("sm_86", "sm_80", None),
-        ("sm_90", "sm_90a", None),
-        ("sm_80 sm_90", "compute_80", None),
-        ("sm_100", "sm_100a", ["10.3"]),
-        ("sm_121 compute_121", "sm_121", ["future"]),
-        ("sm_80 sm_87", "sm_80", ["8.7"]),
-    ],
-)
-def test_coverage_is_of_gpus_not_of_names(diff, old, new, lost):
-    changes = diff({"m": images(old, COPY)}, {"m": images(new, COPY)}, code=1 if lost else 0)
-    assert [c["old"] for c in changes if c["breaking"]] == ([lost] if lost else [])
-
-
 def test_a_library_keeps_its_exports_and_gpus_and_a_module_its_kind(diff):
     old = {"h": library("sm_80 sm_90", ["f", "g"]), "m": images("compute_80", COPY)}
     new = {**old, "h": library("sm_80", ["f", "new"])}
@@ -88,14 +72,6 @@ def test_a_library_keeps_its_exports_and_gpus_and_a_module_its_kind(diff):
         ("coverage_lost", ["9.0"]),
         ("export_removed", "g"),
     ]
-
-
-def test_a_private_kernel_is_the_same_under_another_hash(diff):
-    def module(digest):
-        name = f"_ZN33_GLOBAL__N__{digest}_4_k_cu_a1b2c3d41kEv"
-        return {"m": images("sm_80", kernel(name, demangled="(anonymous namespace)::k()"))}
-
-    assert diff(module("11111111"), module("22222222")) == []
 
 
 def test_other_changes_are_only_listed(diff):

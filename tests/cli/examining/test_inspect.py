@@ -76,26 +76,6 @@ def test_json_says_which_image_each_gpu_is_given(cupack, tmp_path):
     assert (module["size"], module["images"][0]["kernels"]) == (3000, [named])
 
 
-@pytest.mark.parametrize(
-    ("targets", "unused"),
-    [
-        ("sm_80 sm_86 sm_90 sm_120 compute_120", []),
-        ("sm_90 sm_90a", ["sm_90"]),
-        ("sm_90a compute_90a", ["compute_90a"]),
-        ("sm_100 sm_100f", ["sm_100"]),
-        ("sm_100 sm_100a", []),  # 10.3 takes sm_100.
-        ("sm_80 compute_80 sm_86 compute_86", ["compute_80"]),
-        ("sm_80 compute_80 sm_90 compute_90", []),  # 8.7 takes compute_80.
-    ],
-)
-def test_images_that_no_gpu_is_given(findings, targets, unused):
-    assert findings(m=images(targets, COPY)) == [("unused_image", ["m"], [t], []) for t in unused]
-
-
-def test_an_image_that_serves_an_older_driver_is_used(findings):
-    assert findings(m=[image("sm_90", COPY, driver="12.0"), image("sm_90a", COPY)]) == []
-
-
 def test_duplicates(findings):
     shared = kernel("_Z3sumIfEvPT_", 8, demangled="void sum<float>(float*)")
     assert findings(

@@ -1,0 +1,1 @@
+unit_tests += {'cache': files('cache_test.cpp')}

@@ -1,0 +1,111 @@
+#include "emit/config_header.hpp"
+#include "emit/depfile.hpp"
+#include "emit/embed.hpp"
+#include "emit/launchers.hpp"
+#include "emit/pkg_config.hpp"
+#include "support/errors.hpp"
+#include "support/fixtures.hpp"
+#include "support/manifests.hpp"
+
+namespace cupack::emit {
+namespace {
+
+using base::ErrorKind;
+using base::Strings;
+using test::refuses;
+
+testing::AssertionResult has_text(const std::string& text, std::string_view part) {
+  return base::contains(text, part) ? testing::AssertionSuccess()
+                                    : testing::AssertionFailure() << text;
+}
+
+TEST(ConfigHeader, HasAMacroForEachFeatureAndModule) {
+  auto manifest = test::demo();
+  manifest.features["fast-math"] = true;
+  manifest.absent_modules = {"hopper"};
+  EXPECT_EQ(config_header(manifest), R"(/* Written by cupack for demo. */
+#ifndef DEMO_CONFIG_H
+#define DEMO_CONFIG_H
+
+#define DEMO_NAME "demo"
+#define DEMO_VERSION "1.0"
+#define DEMO_ABI 1
+#define DEMO_FEATURE_FAST_MATH 1
+#define DEMO_HAS_M 1
+#define DEMO_HAS_HOPPER 0
+
+#endif
+)");
+}
+
+TEST(Depfile, EscapesForMakeAndAddsEmptyRules) {
+  EXPECT_EQ(depfile("o ut", {"/a#$:"}, "/"), "o\\ ut: \\\n  /a\\#$$\\:\n\n/a\\#$$\\::\n");
+}
+
+TEST(Depfile, AvoidsCharactersThatHaveNoEscape) {
+  EXPECT_EQ(depfile("o", {"/x=y/k.cu"}, "/x=y/build"), "o: \\\n  ../k.cu\n\n../k.cu:\n");
+  EXPECT_EQ(depfile("o", {"/a;b.h"}, "/build"), "o: \\\n  /a?b.h\n\n/a?b.h:\n");
+}
+
+TEST(PkgConfig, IsRelocatableAndKeepsTheDescriptionAsText) {
+  auto manifest = test::demo();
+  manifest.description = "#1 ${x}\nkernels";
+  EXPECT_EQ(pkg_config_file(manifest), R"(prefix=${pcfiledir}/../..
+includedir=${prefix}/include
+kerneldir=${prefix}/share/cupack/demo
+abi=1
+
+Name: demo
+Description: \#1 $ {x} kernels
+Version: 1.0
+Cflags: -I${includedir}
+)");
+}
+
+TEST(PkgConfig, LinksALibraryAfterAllThatNeedIt) {
+  auto manifest = test::demo();
+  test::add_library(manifest, "a").links = {"cudart"};
+  test::add_library(manifest, "b").links = {"cublas", "cudart"};
+  EXPECT_TRUE(has_text(pkg_config_file(manifest),
+                       "Libs: -L${libdir} -la -lb -L${cudalibdir} -lcublas -lcudart\n"));
+}
+
+TEST(Launchers, CoverExternCKernelsAndAvoidKeywords) {
+  const auto text = launcher_header(
+      test::demo("sm_80", {test::kernel("delete", {8, 4}), test::kernel("_Z4normv")}));
+  EXPECT_TRUE(has_text(text, "void delete_(::cupack_package* package"));
+  EXPECT_TRUE(has_text(text, R"(Signature<8, 4>::launch(package, "m", "delete",)"));
+  EXPECT_FALSE(has_text(text, "_Z4normv"));
+}
+
+TEST(Launchers, AreDeletedWhenParametersDifferBetweenTargets) {
+  auto manifest = test::demo("sm_80", {test::kernel("k", {4})});
+  test::add_images(manifest, "m", "sm_90", {test::kernel("k", {8})});
+  EXPECT_TRUE(has_text(launcher_header(manifest), "void k(Arguments...) = delete;"));
+}
+
+TEST(Embed, CopiesAndChecksOnlyTheChosenImages) {
+  const test::TestFolder folder;
+  const std::string image = "share/cupack/demo/sm_90/m.fatbin";
+  const auto embed = [&] {
+    return write_embedded(folder.path(), test::demo(), target::parse_targets("90"), folder / "out");
+  };
+  folder.write(image, "damaged");
+  EXPECT_TRUE(
+      refuses([&] { embed(); }, ErrorKind::untrusted, "is not the file that the manifest lists"));
+  EXPECT_EQ(folder.list("out"), Strings{});
+  folder.write(image, image);
+  EXPECT_EQ(embed().images, 1);
+  EXPECT_EQ(folder.read("out/demo_embed.bin"), image);
+}
+
+TEST(Embed, ATooLargePackageFailsOnlyWhenCompiled) {
+  const test::TestFolder folder;
+  auto manifest = test::demo();
+  manifest.files.begin()->second.size = 3'000'000'000;
+  EXPECT_TRUE(embed_source(folder.path(), manifest)
+                  .c_text.starts_with("#error \"cannot embed 'demo': 3.0 GB"));
+}
+
+} // namespace
+} // namespace cupack::emit

@@ -1,0 +1,1 @@
+unit_tests += {'emit': files('emit_test.cpp')}

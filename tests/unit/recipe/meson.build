@@ -1,0 +1,1 @@
+unit_tests += {'recipe': files('glob_test.cpp', 'recipe_test.cpp')}

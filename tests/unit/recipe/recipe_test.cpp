@@ -1,0 +1,134 @@
+#include "recipe/recipe.hpp"
+#include "support/errors.hpp"
+#include "support/fixtures.hpp"
+
+namespace cupack::recipe {
+namespace {
+
+using base::ErrorKind;
+using base::Strings;
+using test::refuses;
+
+const std::string package_table = "[package]\nname = 'demo'\nversion = '1.0'\n";
+const std::string module_table = package_table + "[[module]]\nsources = ['k.cu']\n";
+
+class RecipeFile : public testing::Test {
+protected:
+  RecipeFile() {
+    for (const char* name : {"k.cu", "a/norm.cu", "b/norm.cu"}) {
+      folder.write(name);
+    }
+  }
+  Recipe parse(const std::string& text) const {
+    folder.write("cupack.toml", text);
+    return load(folder.path());
+  }
+  /// Whether the recipe is a usage Error with both of those texts in its message or hint.
+  testing::AssertionResult rejects(const std::string& text, std::string_view cause,
+                                   std::string_view remedy = "") const {
+    const auto work = [&] { parse(text); };
+    const auto result = refuses(work, ErrorKind::usage, cause);
+    return result ? refuses(work, ErrorKind::usage, remedy) : result;
+  }
+
+  test::TestFolder folder;
+};
+
+TEST_F(RecipeFile, AModuleAddsToTheBuildsSettings) {
+  const auto recipe = parse(module_table + "defines = ['B']\nwhen = '!fast'\n[build]\ndefines = "
+                                           "['A']\ntargets = [80, '90a']\n[features]\nfast = true");
+  ASSERT_EQ(recipe.modules.size(), 1);
+  EXPECT_EQ(recipe.modules[0].name, "k");
+  EXPECT_EQ(recipe.modules[0].settings.defines, (Strings{"A", "B"}));
+  EXPECT_FALSE(recipe.modules[0].when.value().on);
+  EXPECT_EQ(target::list(recipe.targets.value().required), "sm_80, sm_90a");
+}
+
+TEST_F(RecipeFile, AMatrixGivesAModuleForEachCombination) {
+  const auto modules = parse(module_table + "matrix = { N = [1, 2], T = ['half', 'int'] }").modules;
+  ASSERT_EQ(modules.size(), 4);
+  EXPECT_EQ(modules[1].name, "k_1_int");
+  EXPECT_EQ(modules[1].family, "k");
+  EXPECT_EQ(modules[1].settings.defines, (Strings{"N=1", "T=int"}));
+}
+
+TEST_F(RecipeFile, HeadersKeepTheFoldersThatAWildcardMatched) {
+  folder.write("include/x/a.h");
+  const auto headers = parse(package_table + "headers = ['include/**/*.h']").headers;
+  ASSERT_EQ(headers.size(), 1);
+  EXPECT_EQ(headers[0].destination, "x/a.h");
+}
+
+TEST_F(RecipeFile, AnAbiFileIsReadAndBecomesAnInput) {
+  folder.write("ABI", "7\r\n");
+  const auto recipe = parse(package_table + "abi-file = 'ABI'");
+  EXPECT_EQ(recipe.package.abi, 7);
+  EXPECT_TRUE(recipe.files_read.contains(folder / "ABI"));
+}
+
+TEST_F(RecipeFile, UsesNeedsNoPackageTable) {
+  const auto recipe = parse("[uses.blas]\nversion = '2.1'\nfrom = 'dist'\nabi = 3");
+  EXPECT_EQ(recipe.package.name, "");
+  ASSERT_EQ(recipe.uses.size(), 1);
+  EXPECT_EQ(recipe.uses[0].version, "2.1");
+  EXPECT_EQ(recipe.uses[0].abi, 3);
+}
+
+TEST_F(RecipeFile, ABareFolderHasAModuleForEachSource) {
+  EXPECT_TRUE(
+      refuses([&] { load(folder.path()); }, ErrorKind::usage, "would both be the module 'norm'"));
+  folder.remove("b");
+  const auto modules = load(folder.path()).modules;
+  ASSERT_EQ(modules.size(), 2);
+  EXPECT_EQ(modules[1].sources, Strings{"a/norm.cu"});
+}
+
+TEST_F(RecipeFile, AnUnknownNameGetsItsPositionAndTheClosestOne) {
+  EXPECT_TRUE(rejects(module_table + "  optinal = true", "cupack.toml:6:3: unknown key 'optinal'",
+                      "'optional'?"));
+  EXPECT_TRUE(rejects(package_table + "[build]\nhost_flags = []", "unknown key 'host_flags'",
+                      "'host-flags'?"));
+  EXPECT_TRUE(rejects(module_table + "kind = 'cubin'", "unknown kind 'cubin'", "fatbin, ptx"));
+  EXPECT_TRUE(rejects(module_table + "when = 'fats'\n[features]\nfast = true", "no feature 'fats'",
+                      "'fast'?"));
+}
+
+TEST_F(RecipeFile, RefusesABadModule) {
+  EXPECT_TRUE(rejects(module_table + "optional = 'yes'", "'optional' must be true or false"));
+  EXPECT_TRUE(rejects(module_table + "exports = ['x']", "only for a module of kind static"));
+  EXPECT_TRUE(rejects(module_table + "only = ['>=9']", "'9' is not a target"));
+  EXPECT_TRUE(rejects(module_table + "prebuilt = 'x.ptx'", "no use in a prebuilt module"));
+  EXPECT_TRUE(rejects(module_table + "kind = 'static'", "needs the key 'name'"));
+  EXPECT_TRUE(rejects(module_table + "name = '../x'", "'../x' is not a valid name", "ASCII"));
+  EXPECT_TRUE(rejects(module_table + "exclude = ['*.cu']", "has no sources"));
+  EXPECT_TRUE(rejects(module_table + "matrix = { N = [] }", "a matrix maps"));
+}
+
+TEST_F(RecipeFile, RefusesBadSources) {
+  const auto sources = package_table + "[[module]]\nsources = ";
+  EXPECT_TRUE(rejects(sources + "['*.cuda']", "no file matches '*.cuda'", "relative"));
+  EXPECT_TRUE(rejects(sources + "['a\\norm.cu']", "no file matches", "with '/'"));
+  EXPECT_TRUE(rejects(sources + "['/k.cu']", "absolute path"));
+  EXPECT_TRUE(rejects(sources + "['*/norm.cu']", "'a/norm.cu' and 'b/norm.cu'", "own 'name'"));
+}
+
+TEST_F(RecipeFile, RefusesBadTargetsAndConditions) {
+  EXPECT_TRUE(rejects(package_table + "[build]\ntargets = []", "list of targets is empty"));
+  EXPECT_TRUE(rejects(package_table + "[build]\ntargets = ['80', '90f']",
+                      "cupack.toml:5:18: '90f' is not a target"));
+  EXPECT_TRUE(rejects(package_table + "[features]\nx = { toolkit = 'new' }", "not a condition",
+                      "\">=13.2\""));
+}
+
+TEST_F(RecipeFile, RefusesABadPackageTable) {
+  EXPECT_TRUE(rejects(package_table + "abi = 2\nabi-file = 'k.cu'", "both 'abi' and 'abi-file'"));
+  EXPECT_TRUE(rejects(package_table + "abi-file = 'k.cu'", "'k.cu' holds", "one whole number"));
+  EXPECT_TRUE(
+      rejects(package_table + "license = \u201CMIT\u201D", "cupack.toml:4:", "curly quotes"));
+  EXPECT_TRUE(rejects("[package]\nname = 'a'\nversion = 1.10", "'version' must be text in quotes"));
+  EXPECT_TRUE(rejects("schema = 2\nfuture = true", "schema 2", "upgrade cupack"));
+  EXPECT_TRUE(rejects("", "needs the key 'package'"));
+}
+
+} // namespace
+} // namespace cupack::recipe

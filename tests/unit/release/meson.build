@@ -1,0 +1,1 @@
+unit_tests += {'release': files('release_test.cpp')}

@@ -1,0 +1,1 @@
+unit_tests += {'report': files('difference_test.cpp', 'inspection_test.cpp')}

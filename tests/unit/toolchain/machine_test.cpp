@@ -1,0 +1,161 @@
+#include "support/errors.hpp"
+#include "support/fixtures.hpp"
+#include "toolchain/flags.hpp"
+#include "toolchain/gpus.hpp"
+#include "toolchain/host.hpp"
+#include "toolchain/target_choice.hpp"
+
+namespace cupack::toolchain {
+namespace {
+
+using base::ErrorKind;
+using base::Strings;
+using test::refuses;
+
+/// A machine whose only programs are the scripts that a test writes into bin/.
+class FakeMachine : public testing::Test {
+protected:
+  FakeMachine() {
+    environment.unset(nvcc_variables());
+    environment.unset(target_variables());
+    environment.unset({"NVCC_CCBIN", prepend_variable, append_variable, "CUPACK_PROBE_TIMEOUT"});
+    environment.set("PATH", folder / "bin");
+    environment.set(roots_variable, folder / "opt");
+  }
+
+  /// Its nvcc appends a line to the file "calls" whenever it runs.
+  Choice install_toolkit() const {
+    folder.script("bin/gcc", "echo 12.2.0");
+    folder.script("bin/ptxas", "");
+    return {folder.script("bin/nvcc", R"sh(echo >> "${0%/*}/../calls"
+case $1 in
+  --version) echo 'release 13.0, V13.0.88' ;;
+  --help) echo "Allowed values for this option: 'compute_80','sm_80','sm_90a'." ;;
+  *) printf '#$ INCLUDES="-I/cuda/include"\n#$ gcc -E a.cu\n#$ ptxas a.ptx\n' ;;
+esac)sh")};
+  }
+
+  std::string chosen(const std::optional<std::string>& flag,
+                     const std::optional<target::Request>& recipe = std::nullopt) {
+    return target::list(choose_targets(flag, recipe, &cuda_13, reporter).targets);
+  }
+
+  test::TestFolder folder;
+  test::TestEnvironment environment;
+  test::RecordingReporter reporter;
+  Toolchain cuda_13{.facts = {.cuda = "13.0.88"},
+                    .targets = target::parse_targets("75 80 86 90 90a 120")};
+};
+
+TEST_F(FakeMachine, NvccComesFromTheFlagThenVariablesThenPath) {
+  const auto on_path = folder.script("bin/nvcc", "");
+  EXPECT_EQ(find_nvcc(std::nullopt).value().path, on_path);
+  const auto in_home = folder.script("home/bin/nvcc", "");
+  environment.set("CUDA_HOME", folder / "home");
+  EXPECT_EQ(find_nvcc(std::nullopt).value().path, in_home);
+  EXPECT_EQ(find_nvcc(on_path).value().chosen_by, "--nvcc");
+  EXPECT_TRUE(
+      refuses([&] { find_nvcc(folder / "missing"); }, ErrorKind::usage, "where there is no nvcc"));
+}
+
+TEST_F(FakeMachine, TheNewestInstalledToolkitIsTheLastResort) {
+  EXPECT_FALSE(find_nvcc(std::nullopt));
+  folder.script("opt/cuda-9.2/bin/nvcc", "");
+  const auto newest = folder.script("opt/cuda-12.4/bin/nvcc", "");
+  EXPECT_EQ(find_nvcc(std::nullopt).value().path, newest);
+}
+
+TEST_F(FakeMachine, CcacheUnderACompilersNameIsSkipped) {
+  std::filesystem::create_symlink(folder.script("links/ccache", ""), folder / "links/gcc");
+  const auto real = folder.script("bin/gcc", "");
+  EXPECT_EQ(find_compiler("gcc", base::join({folder / "links", folder / "bin"}, ":")), real);
+}
+
+TEST_F(FakeMachine, AToolchainIsLearntFromNvccItself) {
+  const auto toolchain = identify(install_toolkit(), std::nullopt, base::Memo(""));
+  EXPECT_EQ(toolchain.facts.cuda, "13.0.88");
+  EXPECT_EQ(toolchain.facts.host_compiler, "gcc 12.2.0");
+  EXPECT_EQ(target::list(toolchain.targets), "sm_80, sm_90a");
+  EXPECT_EQ(toolchain.include_folders(), Strings{"/cuda/include"});
+}
+
+TEST_F(FakeMachine, AToolchainIsRememberedUntilAToolChanges) {
+  const auto nvcc = install_toolkit();
+  const base::Memo memo(folder / "memo");
+  const auto first = identify(nvcc, std::nullopt, memo).facts.identity;
+  folder.remove("calls");
+  EXPECT_EQ(identify(nvcc, std::nullopt, memo).facts.identity, first);
+  EXPECT_FALSE(folder.has("calls"));
+  folder.script("bin/ptxas", "# patched");
+  EXPECT_NE(identify(nvcc, std::nullopt, memo).facts.identity, first);
+}
+
+TEST_F(FakeMachine, AnIncompleteOrFalseToolkitIsRefused) {
+  const auto nvcc = install_toolkit();
+  folder.remove("bin/ptxas");
+  EXPECT_TRUE(refuses([&] { identify(nvcc, std::nullopt, base::Memo("")); }, ErrorKind::failed,
+                      "runs 'ptxas', which is not there"));
+  EXPECT_TRUE(refuses([&] { identify({folder / "bin/gcc"}, std::nullopt, base::Memo("")); },
+                      ErrorKind::usage, "is not nvcc"));
+}
+
+TEST_F(FakeMachine, ATooNewHostCompilerGetsAnInstalledOneAsItsHint) {
+  cuda_13.host_compiler.path = folder.script("bin/g++", "");
+  const auto older = folder.script("bin/g++-13", "");
+  const auto error = explain_host_mismatch(
+      "unsupported GNU version! gcc versions later than 14 are not supported!", cuda_13);
+  EXPECT_EQ(error.value().hint(), "pass --ccbin " + older.string());
+  EXPECT_FALSE(explain_host_mismatch("error: expected a ';'", cuda_13));
+}
+
+TEST_F(FakeMachine, GpusAreFoundThroughWslsOwnFolder) {
+  folder.script("wsl/nvidia-smi", "echo '0, RTX, 8.9, 560.94, 8 MiB'");
+  const auto survey = survey_gpus(folder / "wsl");
+  ASSERT_EQ(survey.gpus.size(), 1);
+  EXPECT_EQ(survey.gpus[0].capability, (target::Capability{8, 9}));
+}
+
+TEST_F(FakeMachine, AnUnknownFieldDoesNotLoseTheGpu) {
+  folder.script(
+      "bin/nvidia-smi",
+      "echo '0, [N/A], 8.6, 550.54, [N/A]\n1, Odd, with commas, [Not Supported], 550.54, 1 MiB'");
+  const auto survey = survey_gpus();
+  ASSERT_EQ(survey.gpus.size(), 2);
+  EXPECT_FALSE(survey.gpus[0].name || survey.gpus[0].memory_bytes || survey.gpus[1].capability);
+  EXPECT_EQ(survey.gpus[1].name, "Odd, with commas");
+  EXPECT_EQ(survey.gpus[1].memory_bytes, 1048576);
+  EXPECT_EQ(survey.driver_cuda.value().text(), "12.4");
+}
+
+TEST_F(FakeMachine, TargetsComeFromTheFirstPlaceThatNamesAny) {
+  const auto recipe = target::parse_request("86");
+  folder.script("bin/nvidia-smi", "echo '0, H100, 9.0, 580.1, 8 MiB'");
+  EXPECT_EQ(chosen(std::nullopt), "sm_90");
+  environment.set("CUDAARCHS", "75");
+  EXPECT_EQ(chosen(std::nullopt), "sm_75, compute_75");
+  EXPECT_EQ(chosen(std::nullopt, recipe), "sm_86");
+  environment.set("CUPACK_TARGETS", "80");
+  EXPECT_EQ(chosen(std::nullopt, recipe), "sm_80");
+  EXPECT_EQ(chosen("120", recipe), "sm_120");
+}
+
+TEST_F(FakeMachine, AGpuNewerThanTheToolkitGetsPtx) {
+  folder.script("bin/nvidia-smi", "echo '0, Next, 14.0, 580.1, 8 MiB'");
+  EXPECT_EQ(chosen("native"), "compute_120");
+}
+
+TEST_F(FakeMachine, AllMajorHasTheOldestTargetAndPtxForTheNewest) {
+  EXPECT_EQ(chosen("all-major"), "sm_75, sm_80, sm_90, sm_120, compute_120");
+}
+
+TEST_F(FakeMachine, ATargetThatTheToolkitLacksIsExplainedOrLeftOut) {
+  EXPECT_TRUE(refuses([&] { chosen("70"); }, ErrorKind::usage, "CUDA 13.0 no longer supports it"));
+  EXPECT_TRUE(refuses([&] { chosen("101"); }, ErrorKind::usage, "renamed it to sm_110"));
+  EXPECT_EQ(chosen("70?,80"), "sm_80");
+  EXPECT_EQ(reporter.notes, Strings{"leaving out sm_70, which CUDA 13.0 lacks"});
+  cuda_13.facts.cuda = "12.4.131";
+  EXPECT_TRUE(refuses([&] { chosen("100f"); }, ErrorKind::usage, "needs CUDA 12.9 or newer"));
+}
+
+} // namespace
+} // namespace cupack::toolchain

@@ -1,0 +1,1 @@
+unit_tests += {'toolchain': files('flags_test.cpp', 'machine_test.cpp')}

@@ -1,0 +1,1 @@
+unit_tests += {'tree': files('merge_test.cpp', 'writer_test.cpp')}

@@ -1,0 +1,73 @@
+#include "support/errors.hpp"
+#include "support/fixtures.hpp"
+#include "support/trees.hpp"
+
+namespace cupack::tree {
+namespace {
+
+using base::ErrorKind;
+using base::Strings;
+using test::refuses;
+
+TEST(Writer, WritesNothingWithoutACommit) {
+  const test::TestFolder folder;
+  TreeWriter(folder / "out", "demo").add("include/demo/a.h", "dev", "");
+  EXPECT_EQ(folder.list(""), Strings{});
+}
+
+TEST(Writer, AddsAndListsTheGeneratedFiles) {
+  const test::TestFolder folder;
+  const auto manifest = test::write_tree(folder / "out", test::demo("80"));
+  Strings paths;
+  for (const auto& file : manifest.files) {
+    paths.push_back(file.first);
+    EXPECT_EQ(base::Sha256::of_file(folder / "out" / file.first), file.second.sha256);
+  }
+  EXPECT_EQ(paths, (Strings{"include/demo/config.h", "include/demo/kernels.hpp",
+                            "share/cupack/demo/inputs.lock", "share/cupack/demo/sm_80/m.fatbin",
+                            "share/pkgconfig/demo.pc"}));
+}
+
+TEST(Writer, KeepsAnUnchangedFilesTimeAndRemovesAStaleFile) {
+  const test::TestFolder folder;
+  const auto image = folder / "out/share/cupack/demo/sm_80/m.fatbin";
+  test::write_tree(folder / "out", test::demo("80 90"));
+  const auto time = std::filesystem::last_write_time(image) - std::chrono::hours(1);
+  std::filesystem::last_write_time(image, time);
+  test::write_tree(folder / "out", test::demo("80"));
+  EXPECT_TRUE(std::filesystem::last_write_time(image) == time);
+  EXPECT_FALSE(folder.has("out/share/cupack/demo/sm_90"));
+}
+
+TEST(Writer, NeverTouchesAFileThatItDidNotWrite) {
+  const test::TestFolder folder;
+  test::write_tree(folder / "out", test::demo("80"));
+  folder.write("out/share/cupack/demo/sm_90/m.fatbin", "mine");
+  EXPECT_TRUE(refuses([&] { test::write_tree(folder / "out", test::demo("90")); },
+                      ErrorKind::failed, "is in the way"));
+  test::write_tree(folder / "out", test::demo("86"));
+  EXPECT_EQ(folder.read("out/share/cupack/demo/sm_90/m.fatbin"), "mine");
+  EXPECT_FALSE(folder.has("out/share/cupack/demo/sm_80"));
+}
+
+TEST(Writer, KeepsASignatureOnlyWhileTheManifestIsTheSame) {
+  const test::TestFolder folder;
+  const char* signature = "out/share/cupack/demo/manifest.json.minisig";
+  test::write_tree(folder / "out", test::demo("80"));
+  folder.write(signature);
+  test::write_tree(folder / "out", test::demo("80"));
+  EXPECT_TRUE(folder.has(signature));
+  test::write_tree(folder / "out", test::demo("90"));
+  EXPECT_FALSE(folder.has(signature));
+}
+
+TEST(Writer, RefusesTwoFilesAtOnePath) {
+  const test::TestFolder folder;
+  TreeWriter writer(folder / "out", "demo");
+  writer.add("include/demo/config.h", "dev", "");
+  EXPECT_TRUE(refuses([&] { writer.commit(test::demo(), {}); }, ErrorKind::usage,
+                      "two files would be installed as"));
+}
+
+} // namespace
+} // namespace cupack::tree

@@ -1,0 +1,1 @@
+unit_tests += {'uses': files('uses_test.cpp')}
