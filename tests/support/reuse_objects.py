@@ -11,9 +11,12 @@ for another source.
 
 import json
 import os
+import re
+import shlex
 import shutil
 import sys
 
+ROOT = os.path.realpath(os.path.join(__file__, "../../.."))
 # These change neither whether the code compiles nor what a correct program does.
 HARMLESS = ("-W", "-O0", "-pipe", "-fdiagnostics-color", "-D_GLIBCXX_ASSERTIONS", "-MD")
 
@@ -22,34 +25,44 @@ def value_of(arguments: list[str], option: str) -> str:
     return arguments[arguments.index(option) + 1]
 
 
-def meaning(arguments: list[str], root: str) -> list[str]:
-    """The flags, with include folders made relative to the sources' `root`."""
-    # Meson adds the build folder's twin of each include folder, where nothing is generated.
-    return [
-        word.replace(root, "")
-        for word in arguments
-        if word.startswith("-") and not word.startswith(HARMLESS)
-        if not word.startswith("-I") or word.startswith(("-I/", "-I" + root))
-    ]
+def sources_of(path: str) -> list[str]:
+    """The real paths of the sources that a unity file includes, or of any other file itself."""
+    paths = [path]
+    if re.search(r"-unity\d+\.\w+$", path):
+        with open(path) as unity:
+            paths = re.findall(r"^#include ?<(.*)>$", unity.read(), re.MULTILINE)
+    return [os.path.realpath(source) for source in paths]
+
+
+def meaning(arguments: list[str], build: str, root: str) -> list[str]:
+    """The sources and flags of a command that runs in `build`, with paths relative to `root`."""
+    words = sources_of(os.path.join(build, value_of(arguments, "-c")))
+    for word in arguments:
+        if word.startswith(("-I/", "-I..")):
+            words.append("-I" + os.path.realpath(os.path.join(build, word[2:])))
+        # Any other -I is the build folder's twin of an include folder, where no header is generated.
+        elif word.startswith("-") and not word.startswith(("-I", *HARMLESS)):
+            words.append(word)
+    return [word.replace(root, "") for word in words]
 
 
 def reuse(build: str, arguments: list[str]) -> bool:
     if not {"-c", "-o", "-MF"} <= set(arguments):
         return False
-    source = value_of(arguments, "-c")
+    sources = sources_of(value_of(arguments, "-c"))
     with open(os.path.join(build, "compile_commands.json")) as database:
         entries = json.load(database)
     for entry in entries:
-        relative = entry["file"].lstrip("./")
-        if not source.endswith("/" + relative):
-            continue
-        theirs = entry["command"].replace("'", "").split()
-        our_root, their_root = (path.removesuffix(relative) for path in (source, entry["file"]))
         built = os.path.join(build, entry["output"])
-        if meaning(arguments, our_root) == meaning(theirs, their_root) and os.path.exists(built):
-            shutil.copyfile(built, value_of(arguments, "-o"))
+        relative = sources_of(os.path.join(build, entry["file"]))[0].removeprefix(ROOT)
+        if not sources[0].endswith(relative) or not os.path.exists(built):
+            continue
+        ours = meaning(arguments, ".", sources[0].removesuffix(relative))
+        if ours == meaning(shlex.split(entry["command"]), build, ROOT):
+            output = value_of(arguments, "-o")
+            shutil.copyfile(built, output)
             with open(value_of(arguments, "-MF"), "w") as depfile:
-                depfile.write(f"{value_of(arguments, '-o')}: {source}\n")
+                depfile.write(f"{output}: {value_of(arguments, '-c')}\n")
             return True
     return False
 
