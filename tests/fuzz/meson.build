@@ -1,24 +1,15 @@
-# A file in harnesses/ is named after the layer whose parsers it calls. So that little is compiled
-# with sanitizers, a fuzzer links the low `layers` whole and only single `sources` of the others.
-fuzz_groups = {
-  'target': {'harnesses': ['targets'], 'layers': [], 'sources': []},
-  'image_info': {'harnesses': ['fatbin', 'cubin', 'ptx', 'host'], 'layers': ['image_info', 'image'], 'sources': []},
-  'package': {'harnesses': ['manifest', 'inputs_lock', 'minisign'], 'layers': ['package'], 'sources': []},
-  'release': {
-    'harnesses': ['index', 'secret_key'],
-    'layers': ['package'],
-    'sources': ['release/index.cpp', 'release/secret_key.cpp'],
-  },
-  'uses': {'harnesses': ['lock'], 'layers': ['package'], 'sources': ['uses/lock_file.cpp']},
-  'compile': {
-    'harnesses': ['depfile', 'plan', 'includes'],
-    'layers': [],
-    'sources': ['compile/depfile.cpp', 'compile/include_scan.cpp', 'compile/plan.cpp', 'toolchain/dry_run.cpp'],
-  },
+# A file in harnesses/ is named after the layer whose parsers it calls.
+harnesses = {
+  'target': ['targets'],
+  'image_info': ['fatbin', 'cubin', 'ptx', 'host'],
+  'package': ['manifest', 'inputs_lock', 'minisign'],
+  'release': ['index', 'secret_key'],
+  'uses': ['lock'],
+  'compile': ['depfile', 'plan', 'includes'],
 }
 
 harness_sources = []
-foreach layer, group : fuzz_groups
+foreach layer : harnesses.keys()
   harness_sources += files('harnesses' / layer + '.cpp')
 endforeach
 replay = executable(
@@ -29,38 +20,33 @@ replay = executable(
   override_options: compile_options,
 )
 
-# tests/fuzz/run sets up such a build.
-fuzzing = '-fsanitize=fuzzer-no-link' in get_option('cpp_args')
-
-foreach layer, group : fuzz_groups
-  foreach name : group['harnesses']
+foreach layer, names : harnesses
+  foreach name : names
     test('corpus ' + name, replay, args: meson.current_source_dir() / 'corpus' / name, suite: 'fuzz', timeout: 300)
   endforeach
-  if not fuzzing
-    continue
-  endif
-  used = []
-  foreach name : group['layers'] + ['target', 'base']
-    used += layer_libraries[name]
-  endforeach
-  objects = []
-  foreach path : group['sources']
-    owner = path.split('/')[0]
-    foreach source : layers[owner]['sources']
-      if owner / import('fs').name(source) == path
-        objects += layer_libraries[owner].extract_objects(source)
-      endif
+endforeach
+
+# tests/fuzz/run sets up a build with this flag.
+if '-fsanitize=fuzzer-no-link' not in get_option('cpp_args')
+  subdir_done()
+endif
+
+# So that little is compiled with sanitizers, a fuzzer links only its layer and the rows above it.
+rows_above = []
+foreach row : layer_rows
+  foreach layer : row
+    foreach name : harnesses.get(layer, [])
+      executable(
+        'fuzz-' + name,
+        ['libfuzzer.cpp', 'harnesses' / layer + '.cpp'],
+        cpp_args: '-DCUPACK_HARNESS=' + name,
+        include_directories: ['..', generator_include],
+        link_args: '-fsanitize=fuzzer',
+        link_with: [layer_libraries[layer], rows_above],
+      )
     endforeach
   endforeach
-  foreach name : group['harnesses']
-    executable(
-      'fuzz-' + name,
-      ['libfuzzer.cpp', 'harnesses' / layer + '.cpp'],
-      cpp_args: '-DCUPACK_HARNESS=' + name,
-      include_directories: ['..', generator_include],
-      link_args: '-fsanitize=fuzzer',
-      link_with: used,
-      objects: objects,
-    )
+  foreach layer : row
+    rows_above += layer_libraries.get(layer, [])
   endforeach
 endforeach
