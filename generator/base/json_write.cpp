@@ -3,28 +3,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <simdjson.h>
 
 namespace cupack::base {
 namespace {
 
-/// The length of the well-formed UTF-8 sequence that `text` begins with, or 0.
-std::size_t sequence_length(std::string_view text) {
-  const auto byte = [&](std::size_t at) -> unsigned {
-    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
-  };
-  const unsigned lead = byte(0);
-  if (lead < 0xC2 || lead > 0xF4) {
-    return 0;
-  }
-  const std::size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0) != 0x80) {
-      return 0;
+/// The length of the UTF-8 character that `text` begins with, or 0 if it is not well-formed.
+std::size_t character_length(std::string_view text) {
+  for (std::size_t length = 1; length <= 4; ++length) {
+    if (simdjson::validate_utf8(text.substr(0, length))) {
+      return length;
     }
   }
-  const bool overlong = (lead == 0xE0 && byte(1) < 0xA0) || (lead == 0xF0 && byte(1) < 0x90);
-  const bool no_character = (lead == 0xED && byte(1) > 0x9F) || (lead == 0xF4 && byte(1) > 0x8F);
-  return overlong || no_character ? 0 : length;
+  return 0;
 }
 
 void write_string(std::string& out, std::string_view text) {
@@ -41,7 +32,7 @@ void write_string(std::string& out, std::string_view text) {
       out += fmt::format("\\u{:04x}", byte);
     } else if (byte < 0x80) {
       out += c;
-    } else if (const auto length = sequence_length(text.substr(at))) {
+    } else if (const auto length = character_length(text.substr(at))) {
       out += text.substr(at, length);
       at += length - 1;
     } else {

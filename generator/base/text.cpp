@@ -1,10 +1,12 @@
 #include "base/text.hpp"
 
+#include "base/error.hpp"
 #include "base/format.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
+#include <iconv.h>
+#include <memory>
 #include <numeric>
 
 namespace cupack::base {
@@ -25,31 +27,26 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-void append_utf8(std::string& out, std::uint32_t point) {
-  const int tail = (point >= 0x80 ? 1 : 0) + (point >= 0x800 ? 1 : 0) + (point >= 0x10000 ? 1 : 0);
-  constexpr std::array<std::uint32_t, 4> lead{0x00, 0xC0, 0xE0, 0xF0};
-  out += static_cast<char>(lead.at(tail) | (point >> (6 * tail)));
-  for (int i = tail - 1; i >= 0; --i) {
-    out += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3F));
+/// Half a surrogate pair becomes U+FFFD, and a character that is cut off at the end is dropped.
+std::string decode_utf16(std::string_view bytes, const char* encoding) {
+  const iconv_t opened = ::iconv_open("UTF-8", encoding);
+  if (opened == reinterpret_cast<iconv_t>(-1)) {
+    throw failure("the C library cannot decode UTF-16", "save the file as UTF-8");
   }
-}
-
-std::string decode_utf16(std::string_view bytes, bool little_endian) {
-  const auto unit = [&](std::size_t at) -> std::uint32_t {
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return little_endian ? first | (second << 8) : second | (first << 8);
-  };
-  std::string out;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    std::uint32_t point = unit(at);
-    if ((point & 0xFC00) == 0xD800 && at + 3 < bytes.size()) {
-      at += 2;
-      point = 0x10000 + ((point & 0x3FF) << 10) + (unit(at) & 0x3FF);
-    }
-    append_utf8(out, point);
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, ::iconv_close);
+  std::string text(bytes.size() / 2 * 3, '\0'); // Two bytes never become more than three.
+  char* in = const_cast<char*>(bytes.data());
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  while (::iconv(opened, &in, &in_left, &out, &out_left) == SIZE_MAX && errno == EILSEQ) {
+    out = std::copy_n("\xEF\xBF\xBD", 3, out);
+    out_left -= 3;
+    in += 2;
+    in_left -= 2;
   }
-  return out;
+  text.resize(text.size() - out_left);
+  return text;
 }
 
 std::string shift_case(std::string_view text, char from, char to) {
@@ -230,7 +227,7 @@ std::string did_you_mean(std::string_view word, const Strings& candidates) {
 
 std::string decode_text(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    return decode_utf16(bytes.substr(2), bytes[0] == '\xFF');
+    return decode_utf16(bytes.substr(2), bytes[0] == '\xFF' ? "UTF-16LE" : "UTF-16BE");
   }
   while (bytes.starts_with("\xEF\xBB\xBF")) {
     bytes.remove_prefix(3);

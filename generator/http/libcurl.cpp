@@ -38,6 +38,7 @@ Libcurl load() {
   bind(library, "curl_easy_reset", api.easy_reset);
   bind(library, "curl_easy_setopt", api.easy_setopt);
   bind(library, "curl_easy_getinfo", api.easy_getinfo);
+  bind(library, "curl_easy_escape", api.easy_escape);
   bind(library, "curl_easy_strerror", api.easy_strerror);
   bind(library, "curl_multi_init", api.multi_init);
   bind(library, "curl_multi_cleanup", api.multi_cleanup);

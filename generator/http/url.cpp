@@ -40,6 +40,7 @@ private:
   std::unique_ptr<CURLU, void (*)(CURLU*)> handle_;
 };
 
+/// Only file:// URLs are decoded, and those must work where libcurl is not installed.
 std::string unescape(std::string_view text) {
   std::string out;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -75,12 +76,14 @@ std::string without_secrets(std::string_view url) {
 }
 
 std::string escape(std::string_view text) {
-  std::string out;
-  for (const char& c : text) {
-    const bool plain = base::is_alnum(c) || base::contains("-._~", {&c, 1});
-    out += plain ? std::string(1, c) : '%' + base::upper(base::to_hex({&c, 1}));
+  // A length of 0 makes libcurl look for a NUL, so it is given a string that has one.
+  const std::unique_ptr<char, void (*)(void*)> escaped(
+      libcurl().easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())),
+      libcurl().free);
+  if (!escaped) {
+    throw std::bad_alloc();
   }
-  return out;
+  return escaped.get();
 }
 
 std::string below(std::string_view folder_url, std::string_view path) {

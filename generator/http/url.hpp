@@ -10,11 +10,12 @@ namespace cupack::http {
 std::optional<std::string> scheme_of(std::string_view location);
 /// The URL without user, password and query: the only form that is shown or stored.
 std::string without_secrets(std::string_view url);
-/// Percent-encodes all but letters, digits and "-._~".
+/// Percent-encodes all but letters, digits and "-._~". Loads libcurl.
 std::string escape(std::string_view text);
 /// The URL of `path` in a folder's. A query, such as a shared access signature, stays at the end.
 std::string below(std::string_view folder_url, std::string_view path);
-/// The folder that a plain path or a file:/// URL names; nothing for any other URL.
+/// The folder that a plain path or a file:/// URL names; nothing for any other URL. It does not
+/// load libcurl.
 std::optional<std::string> folder_named_by(std::string_view location);
 
 /// Whom a request goes to. Credentials never pass from one origin to another.
