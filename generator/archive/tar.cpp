@@ -1,11 +1,18 @@
 #include "archive/tar.hpp"
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 
 namespace cupack::archive {
 namespace {
@@ -14,7 +21,7 @@ constexpr std::int64_t max_overhead_bytes = 2 << 20;
 /// 2000-01-01. GNU tar warns of a time of zero.
 constexpr std::time_t fixed_time = 946'684'800;
 
-std::string reason(::archive* handle) {
+std::string last_error(::archive* handle) {
   const char* text = archive_error_string(handle);
   return base::printable(text != nullptr ? text : "no reason given");
 }
@@ -33,7 +40,7 @@ const char* forbidden_kind(archive_entry* entry) {
 } // namespace
 
 TarReader::TarReader(const base::Path& file)
-    : input_(file), allowance_(max_overhead_bytes), handle_(archive_read_new(), archive_read_free) {
+    : input_(file), budget_(max_overhead_bytes), handle_(archive_read_new(), archive_read_free) {
   if (!handle_) {
     throw std::bad_alloc();
   }
@@ -53,11 +60,11 @@ TarReader::TarReader(const base::Path& file)
 }
 
 std::string_view TarReader::next_block() {
-  if (allowance_ < 0) {
+  if (budget_ < 0) {
     throw base::untrusted("it holds far more data than its files account for");
   }
   const auto block = input_.next();
-  allowance_ -= static_cast<std::int64_t>(block.size());
+  budget_ -= static_cast<std::int64_t>(block.size());
   return block;
 }
 
@@ -67,13 +74,13 @@ void TarReader::check(int status) {
   }
   if (status != ARCHIVE_OK && status != ARCHIVE_EOF) {
     throw base::untrusted(
-        fmt::format("it is damaged, or not a .tar.zst archive ({})", reason(handle_.get())),
+        fmt::format("it is damaged, or not a .tar.zst archive ({})", last_error(handle_.get())),
         "download or pack it again");
   }
 }
 
 std::optional<Entry> TarReader::next() {
-  allowance_ = max_overhead_bytes;
+  budget_ = max_overhead_bytes;
   archive_entry* header = nullptr;
   const int status = archive_read_next_header(handle_.get(), &header);
   check(status);
@@ -93,7 +100,7 @@ std::optional<Entry> TarReader::next() {
 }
 
 void TarReader::read(const Consumer& consume) {
-  allowance_ = max_overhead_bytes + static_cast<std::int64_t>(size_);
+  budget_ = max_overhead_bytes + static_cast<std::int64_t>(size_);
   for (;;) {
     const void* data = nullptr;
     std::size_t size = 0;
@@ -135,7 +142,7 @@ void TarWriter::check(bool worked) {
     std::rethrow_exception(error_);
   }
   if (!worked) {
-    throw base::failure(fmt::format("cannot write the archive: {}", reason(handle_.get())));
+    throw base::failure(fmt::format("cannot write the archive: {}", last_error(handle_.get())));
   }
 }
 

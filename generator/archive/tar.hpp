@@ -1,6 +1,14 @@
 #pragma once
 
 #include "archive/zstd.hpp"
+#include "base/files.hpp"
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 
 struct archive;
 
@@ -18,10 +26,10 @@ class TarReader {
 public:
   explicit TarReader(const base::Path& file);
 
-  /// Nothing at the end, once the rest of the file has proved whole. The last entry must have been
-  /// read.
+  /// The next entry, once the previous one has been read(). At the end it checks the rest of the
+  /// file for damage, and returns nothing.
   std::optional<Entry> next();
-  /// The contents of the entry that next() gave. The caller has judged its size by then.
+  /// The contents of the entry that next() gave. Check its size first: no limit applies here.
   void read(const Consumer& consume);
 
 private:
@@ -31,8 +39,8 @@ private:
   Decompressor input_;
   std::uint64_t size_ = 0;
   /// How much more may be decompressed. It bounds what no entry accounts for: headers and padding.
-  std::int64_t allowance_ = 0;
-  std::exception_ptr error_; ///< Carried around libarchive, which is C.
+  std::int64_t budget_ = 0;
+  std::exception_ptr error_; ///< From a callback: no exception may cross libarchive.
   std::unique_ptr<::archive, int (*)(::archive*)> handle_;
 };
 

@@ -6,6 +6,7 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 
+#include <algorithm>
 #include <fcntl.h>
 #include <zstd.h>
 
@@ -19,7 +20,7 @@ constexpr int max_window_log = 25;
 /// A worker takes over 100 MB at the highest levels.
 constexpr unsigned max_workers = 16;
 
-std::size_t compressed(std::size_t result) {
+std::size_t check_compression(std::size_t result) {
   if (ZSTD_isError(result) != 0) {
     throw base::failure(fmt::format("cannot compress: {}", ZSTD_getErrorName(result)));
   }
@@ -39,8 +40,8 @@ Compressor::Compressor(int level, Consumer output)
   if (!context_) {
     throw std::bad_alloc();
   }
-  compressed(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, level));
-  compressed(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1));
+  check_compression(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, level));
+  check_compression(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1));
   // Fails, harmlessly, in a libzstd built without threads.
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_nbWorkers,
                          static_cast<int>(std::min(base::core_count(), max_workers)));
@@ -56,7 +57,7 @@ void Compressor::push(std::string_view bytes, bool last) {
   do {
     base::throw_if_interrupted();
     ZSTD_outBuffer out{buffer_.data(), buffer_.size(), 0};
-    pending = compressed(
+    pending = check_compression(
         ZSTD_compressStream2(context_.get(), &out, &in, last ? ZSTD_e_end : ZSTD_e_continue));
     output_({buffer_.data(), out.pos});
   } while (last ? pending != 0 : in.pos < in.size);
@@ -66,7 +67,7 @@ Decompressor::Decompressor(const base::Path& file)
     : path_(file), file_(base::open_file(file, O_RDONLY)), thread_([this] {
         std::exception_ptr error;
         try {
-          produce();
+          decompress_all();
         } catch (...) {
           error = std::current_exception();
         }
@@ -85,7 +86,7 @@ Decompressor::~Decompressor() {
   thread_.join();
 }
 
-void Decompressor::produce() {
+void Decompressor::decompress_all() {
   const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
                                                                         ZSTD_freeDCtx);
   if (!context) {
@@ -107,7 +108,7 @@ void Decompressor::produce() {
       }
       frame_open = result != 0;
       block.resize(out.pos);
-      if (out.pos > 0 && !hand_over(block)) {
+      if (out.pos > 0 && !queue_block(block)) {
         return;
       }
     }
@@ -117,7 +118,7 @@ void Decompressor::produce() {
   }
 }
 
-bool Decompressor::hand_over(std::string& block) {
+bool Decompressor::queue_block(std::string& block) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return abandoned_ || full_.size() < blocks_ahead; });
   full_.push_back(std::exchange(block, {}));

@@ -4,8 +4,14 @@
 
 #include <condition_variable>
 #include <deque>
+#include <exception>
+#include <functional>
+#include <memory>
 #include <mutex>
+#include <string>
+#include <string_view>
 #include <thread>
+#include <vector>
 
 struct ZSTD_CCtx_s;
 
@@ -41,9 +47,10 @@ public:
   std::string_view next();
 
 private:
-  void produce();
-  /// Trades a full block for an empty one. False if the reader has gone.
-  bool hand_over(std::string& block);
+  void decompress_all();
+  /// Queues `block` for next(), and leaves a spare buffer in its place. False once the destructor
+  /// runs.
+  bool queue_block(std::string& block);
 
   base::Path path_;
   base::Fd file_;

@@ -3,6 +3,9 @@
 #include "base/text.hpp"
 
 #include <cstdlib>
+#include <filesystem>
+#include <optional>
+#include <string>
 
 namespace cupack::base {
 

@@ -2,6 +2,9 @@
 
 #include "base/files.hpp"
 
+#include <optional>
+#include <string>
+
 namespace cupack::base {
 
 /// An environment variable; an empty one counts as unset.

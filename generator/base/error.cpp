@@ -8,7 +8,7 @@
 namespace cupack::base {
 namespace {
 
-const char* remedy_for(int code) {
+const char* hint_for_errno(int code) {
   switch (code) {
   case ENOSPC:
   case EDQUOT:
@@ -58,7 +58,7 @@ Error untrusted(std::string message, std::string hint) {
 Error system_failure(std::string_view action, std::string_view subject, int code) {
   return failure(fmt::format("cannot {} {}: {}", action, quote(subject),
                              std::generic_category().message(code)),
-                 remedy_for(code));
+                 hint_for_errno(code));
 }
 
 } // namespace cupack::base

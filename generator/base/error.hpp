@@ -22,8 +22,8 @@ public:
 
   /// The same error, reading "context: message".
   Error within(std::string_view context) const;
-  /// The same error as another kind, for callers that know whose fault it is. An interruption
-  /// stays one.
+  /// The same error as another kind, for a caller that knows which exit code fits. An interruption
+  /// keeps its kind.
   Error as(ErrorKind kind) const;
 
 private:

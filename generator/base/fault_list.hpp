@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 
+#include <string>
+
 namespace cupack::base {
 
 /// The rest of a message that ends in a colon: the first few faults, each on a line of its own.

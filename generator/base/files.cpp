@@ -18,8 +18,8 @@ namespace {
 
 Path folder_of(const Path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
-std::string read_rest(const Fd& fd, const Path& path, std::uint64_t limit) {
-  const auto check = [&](std::uint64_t size) {
+std::string read_to_end(const Fd& fd, const Path& path, std::uint64_t limit) {
+  const auto check_limit = [&](std::uint64_t size) {
     if (size > limit) {
       throw failure(fmt::format("{} is larger than the limit of {}", quote(path.string()),
                                 human_size(limit)));
@@ -27,12 +27,12 @@ std::string read_rest(const Fd& fd, const Path& path, std::uint64_t limit) {
   };
   struct stat status {};
   const std::size_t expected = ::fstat(fd.get(), &status) == 0 ? status.st_size : 0;
-  check(expected);
+  check_limit(expected);
   std::string bytes(expected + 1, '\0');
   std::size_t used = 0;
   while (const auto got = read_some(fd, bytes.data() + used, bytes.size() - used, path)) {
     used += got;
-    check(used);
+    check_limit(used);
     if (used == bytes.size()) {
       bytes.resize(std::max<std::size_t>(4096, used * 2));
     }
@@ -77,22 +77,22 @@ std::size_t read_some(const Fd& fd, char* buffer, std::size_t size, const Path& 
 
 void write_all(const Fd& fd, std::string_view bytes, const Path& path) {
   while (!bytes.empty()) {
-    const ssize_t put = TEMP_FAILURE_RETRY(::write(fd.get(), bytes.data(), bytes.size()));
-    if (put < 0) {
+    const ssize_t written = TEMP_FAILURE_RETRY(::write(fd.get(), bytes.data(), bytes.size()));
+    if (written < 0) {
       throw system_failure("write", path.native());
     }
-    bytes.remove_prefix(put);
+    bytes.remove_prefix(written);
   }
 }
 
 std::string read_file(const Path& path, std::uint64_t limit) {
-  return read_rest(open_file(path, O_RDONLY), path, limit);
+  return read_to_end(open_file(path, O_RDONLY), path, limit);
 }
 
 std::optional<std::string> read_file_if_present(const Path& path, std::uint64_t limit) {
   const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (fd) {
-    return read_rest(fd, path, limit);
+    return read_to_end(fd, path, limit);
   }
   if (errno == ENOENT || errno == ENOTDIR) {
     return std::nullopt;

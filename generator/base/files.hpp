@@ -47,8 +47,8 @@ std::optional<std::string> read_file_if_present(const Path& path, std::uint64_t 
 void read_in_pieces(const Path& path, const std::function<void(std::string_view)>& consume);
 
 struct WriteOptions {
-  unsigned mode = 0666; ///< Less the umask.
-  bool durable = false; ///< On the disk, name included, before the call returns.
+  unsigned mode = 0666; ///< The umask still applies.
+  bool durable = false; ///< Whether to fsync the file and its folder.
 };
 
 /// A file that appears at its path, whole, on commit(), or not at all.

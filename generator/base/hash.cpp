@@ -11,14 +11,14 @@
 namespace cupack::base {
 namespace {
 
-void require(bool worked) {
+void require_openssl(bool worked) {
   if (!worked) {
     throw failure("OpenSSL cannot compute SHA-256", "check the OpenSSL configuration");
   }
 }
 
 // Fetched once: looking the algorithm up takes longer than hashing a small file.
-const EVP_MD* algorithm() {
+const EVP_MD* sha256_algorithm() {
   static const EVP_MD* const fetched = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   return fetched;
 }
@@ -49,11 +49,11 @@ std::optional<Sha256> Sha256::parse(std::string_view hex) {
 std::string Sha256::hex() const { return to_hex(view()); }
 
 Sha256Hasher::Sha256Hasher() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  require(context_ && EVP_DigestInit_ex(context_.get(), algorithm(), nullptr) == 1);
+  require_openssl(context_ && EVP_DigestInit_ex(context_.get(), sha256_algorithm(), nullptr) == 1);
 }
 
 Sha256Hasher& Sha256Hasher::update(std::string_view data) {
-  require(EVP_DigestUpdate(context_.get(), data.data(), data.size()) == 1);
+  require_openssl(EVP_DigestUpdate(context_.get(), data.data(), data.size()) == 1);
   return *this;
 }
 
@@ -72,7 +72,7 @@ Sha256Hasher& Sha256Hasher::fields(const std::vector<std::string>& list) {
 Sha256 Sha256Hasher::finish() {
   Sha256 digest;
   auto* out = reinterpret_cast<unsigned char*>(digest.bytes.data());
-  require(EVP_DigestFinal_ex(context_.get(), out, nullptr) == 1);
+  require_openssl(EVP_DigestFinal_ex(context_.get(), out, nullptr) == 1);
   return digest;
 }
 

@@ -5,12 +5,16 @@
 #include <array>
 #include <compare>
 #include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 struct evp_md_ctx_st;
 
 namespace cupack::base {
 
-/// SHA-256: for whatever may leave this machine.
+/// SHA-256: for digests that are signed, published or shared with other machines.
 struct Sha256 {
   std::array<char, 32> bytes{};
 
@@ -29,10 +33,10 @@ public:
   Sha256Hasher();
 
   Sha256Hasher& update(std::string_view data);
-  /// With its length first, so that no two lists of fields hash alike.
+  /// Hashes the length before the data, so that "ab", "c" and "a", "bc" hash differently.
   Sha256Hasher& field(std::string_view data);
   Sha256Hasher& fields(const std::vector<std::string>& list);
-  /// The hasher is spent afterwards.
+  /// The hasher must not be used afterwards.
   Sha256 finish();
 
 private:

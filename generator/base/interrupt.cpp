@@ -10,20 +10,20 @@
 namespace cupack::base {
 namespace {
 
-std::atomic<bool> flag = false;
-std::atomic<int> descriptor = -1;
+std::atomic<bool> was_interrupted = false;
+std::atomic<int> interrupt_event = -1;
 
 void on_signal(int /*number*/) {
   const int saved = errno;
-  flag = true;
-  ::eventfd_write(descriptor, 1);
+  was_interrupted = true;
+  ::eventfd_write(interrupt_event, 1);
   errno = saved;
 }
 
 } // namespace
 
 void catch_interrupts() {
-  descriptor = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  interrupt_event = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action {};
     ::sigaction(number, nullptr, &action);
@@ -37,18 +37,18 @@ void catch_interrupts() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-bool interrupted() { return flag; }
+bool interrupted() { return was_interrupted; }
 
 void throw_if_interrupted() {
-  if (flag) {
+  if (was_interrupted) {
     throw Error(ErrorKind::interrupted, "interrupted");
   }
 }
 
-int interrupt_descriptor() { return descriptor; }
+int interrupt_descriptor() { return interrupt_event; }
 
 void sleep_for(std::chrono::milliseconds time) {
-  pollfd watch{descriptor, POLLIN, 0};
+  pollfd watch{interrupt_event, POLLIN, 0};
   ::poll(&watch, 1, static_cast<int>(time.count()));
   throw_if_interrupted();
 }

@@ -3,9 +3,14 @@
 #include "base/text.hpp"
 
 #include <concepts>
+#include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 namespace cupack::base {
 
@@ -30,7 +35,7 @@ public:
   template <class T>
   Json(const std::optional<T>& value) : Json(value ? Json(*value) : Json()) {}
 
-  // Out of line, so that not every file compiles them.
+  // Defined in json.cpp, so that the files that include this do not each compile them.
   Json(const Json&);
   Json(Json&&) noexcept;
   Json& operator=(const Json&);
@@ -38,7 +43,8 @@ public:
   ~Json();
 
   struct Member;
-  /// For building a Member in place: a list's elements are const, and could not be moved from.
+  /// An argument of object(). Its value is mutable, so that it can be moved out of the initializer
+  /// list, whose elements are const.
   struct Field;
 
   static Json array();
@@ -49,8 +55,8 @@ public:
 
   /// Refuses duplicate keys and nesting deeper than 64.
   static Json parse(std::string_view text);
-  /// The same for an object with a large part that the caller has no use for: what `skip` leads to
-  /// is passed over unchecked, and reads as null. A `text` with this much to spare is not copied.
+  /// Parses an object, but skips the values that `skip` leads to: they are not checked, and read as
+  /// null. `text` is copied unless its capacity exceeds its size by `spare_capacity`.
   static Json skim(const std::string& text, Route skip);
   static constexpr std::size_t spare_capacity = 64;
   /// Indented, with a closing newline.

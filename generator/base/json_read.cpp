@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <simdjson.h>
+#include <string>
+#include <string_view>
 
 namespace cupack::base {
 namespace {
@@ -15,7 +18,7 @@ namespace ondemand = simdjson::ondemand;
 constexpr std::size_t max_depth = 64;
 static_assert(Json::spare_capacity >= simdjson::SIMDJSON_PADDING);
 
-void check(simdjson::error_code code) {
+void check_parsed(simdjson::error_code code) {
   if (code != simdjson::SUCCESS) {
     throw failure(fmt::format("not valid JSON ({})", simdjson::error_message(code)));
   }
@@ -23,7 +26,7 @@ void check(simdjson::error_code code) {
 
 template <class Value>
 Value checked(simdjson::simdjson_result<Value> result) {
-  check(result.error());
+  check_parsed(result.error());
   return std::move(result).value_unsafe();
 }
 
@@ -91,7 +94,7 @@ private:
       return nullptr;
     }
     skip = on_route ? skip.subspan(1) : Json::Route();
-    check(depth > max_depth + 1 ? simdjson::DEPTH_ERROR : simdjson::SUCCESS);
+    check_parsed(depth > max_depth + 1 ? simdjson::DEPTH_ERROR : simdjson::SUCCESS);
     switch (checked(value.type())) {
     case ondemand::json_type::array: {
       Json out = Json::array();
@@ -112,7 +115,7 @@ private:
     }
   }
 
-  /// Fractions go to the other reader: in simdjson 3.0 this one misreads those with many digits.
+  /// Fractions go to Json::parse: simdjson 3.0's On-Demand parser misreads those with many digits.
   static Json skim_scalar(ondemand::value& value) {
     const auto token = value.raw_json_token();
     std::int64_t whole = 0;
@@ -134,13 +137,14 @@ private:
     }
   }
 
-  /// By depth. Members are not counted ahead, but an object is mostly like the one before it.
+  /// For each depth, how many members to reserve room for. The On-Demand parser does not count them
+  /// ahead, so the last object at that depth is the guess.
   std::array<std::size_t, max_depth + 2> likely_size_{};
 };
 
 Json Json::parse(std::string_view text) {
   dom::parser parser;
-  check(text.empty() ? simdjson::EMPTY : parser.allocate(text.size(), max_depth));
+  check_parsed(text.empty() ? simdjson::EMPTY : parser.allocate(text.size(), max_depth));
   return JsonReader::read(checked(parser.parse(text.data(), text.size())));
 }
 
@@ -154,8 +158,9 @@ Json Json::skim(const std::string& text, Route skip) {
   ondemand::parser parser;
   auto document = checked(parser.iterate(padded.data(), padded.size(), padded.capacity()));
   Json json = JsonReader().skim_object(checked(document.get_object()), skip, 1);
-  check(document.current_location().error() == simdjson::OUT_OF_BOUNDS ? simdjson::SUCCESS
-                                                                       : simdjson::TAPE_ERROR);
+  check_parsed(document.current_location().error() == simdjson::OUT_OF_BOUNDS
+                   ? simdjson::SUCCESS
+                   : simdjson::TAPE_ERROR);
   return json;
 }
 

@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <cmath>
 #include <simdjson.h>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace cupack::base {
 namespace {
@@ -54,22 +57,22 @@ void write_value(std::string& out, const Json& value, std::size_t depth);
 const Json& value_of(const Json& item) { return item; }
 const Json& value_of(const Json::Member& member) { return member.value; }
 
-/// A few short scalars share a line, and so, with no blanks, does all that lies as deep as a
-/// manifest's kernels, where indentation would double the file. Anything else has a line for each
-/// element.
+/// Each element gets a line of its own, with two exceptions. Up to four short scalars share a line.
+/// And from the depth of a manifest's kernels on there is no white space, which would double the
+/// file.
 template <class Element>
 void write_container(std::string& out, const std::vector<Element>& elements,
                      std::string_view brackets, std::size_t depth) {
-  constexpr std::size_t deep = 6;
+  constexpr std::size_t compact_depth = 6;
   const bool one_line =
-      depth >= deep ||
+      depth >= compact_depth ||
       (elements.size() <= 4 && std::all_of(elements.begin(), elements.end(), [](const Element& e) {
          return is_short_scalar(value_of(e));
        }));
   out += brackets[0];
   for (const auto& element : elements) {
     if (&element != elements.data()) {
-      out += one_line && depth < deep ? ", " : ",";
+      out += one_line && depth < compact_depth ? ", " : ",";
     }
     if (!one_line) {
       out += '\n';
@@ -77,7 +80,7 @@ void write_container(std::string& out, const std::vector<Element>& elements,
     }
     if constexpr (std::is_same_v<Element, Json::Member>) {
       write_string(out, element.key);
-      out += depth < deep ? ": " : ":";
+      out += depth < compact_depth ? ": " : ":";
     }
     write_value(out, value_of(element), depth + 1);
   }

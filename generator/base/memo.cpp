@@ -4,6 +4,10 @@
 #include "base/format.hpp"
 #include "base/hash.hpp"
 
+#include <optional>
+#include <string>
+#include <string_view>
+
 namespace cupack::base {
 
 // The version is in the name, so a note's format may change from one release to the next.
@@ -12,18 +16,18 @@ Path Memo::path_of(std::string_view topic, std::string_view key) const {
 }
 
 std::optional<std::string> Memo::recall(std::string_view topic, std::string_view key) const {
-  constexpr std::size_t seal = sizeof(Checksum);
+  constexpr std::size_t checksum_size = sizeof(Checksum);
   try {
     auto note = folder_.empty() ? std::nullopt : read_file_if_present(path_of(topic, key));
-    if (note && note->size() >= seal) {
-      const std::size_t length = note->size() - seal;
+    if (note && note->size() >= checksum_size) {
+      const std::size_t length = note->size() - checksum_size;
       if (note->ends_with(Checksum::of({note->data(), length}).view())) {
         note->resize(length);
         return note;
       }
     }
   } catch (const Error&) {
-    // Unreadable is as good as absent.
+    // A note that cannot be read is a cache miss.
   }
   return std::nullopt;
 }
@@ -38,7 +42,7 @@ void Memo::remember(std::string_view topic, std::string_view key, std::string_vi
     file.write(Checksum::of(note).view());
     file.commit();
   } catch (const Error&) {
-    // It will be found out again.
+    // The only cost is that the next run computes it again.
   }
 }
 

@@ -2,10 +2,14 @@
 
 #include "base/files.hpp"
 
+#include <optional>
+#include <string>
+#include <string_view>
+
 namespace cupack::base {
 
-/// Remembers on disk what is slow to find out about this machine. Forgetting is always safe: a
-/// note that is missing, damaged or cannot be written is simply not there.
+/// A cache on disk of facts about this machine that are slow to find out. It never fails: a note
+/// that is missing, damaged or could not be written is a miss.
 class Memo {
 public:
   /// With an empty path, nothing is remembered.

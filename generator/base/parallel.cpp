@@ -23,8 +23,8 @@ void parallel_for(std::size_t count, unsigned threads,
                   const std::function<void(std::size_t)>& work) {
   std::atomic<std::size_t> next = 0;
   std::atomic<bool> failed = false;
-  std::exception_ptr first;
-  const auto drain = [&] {
+  std::exception_ptr first_error;
+  const auto work_until_done = [&] {
     try {
       for (std::size_t index = next++; index < count && !failed; index = next++) {
         throw_if_interrupted();
@@ -32,19 +32,19 @@ void parallel_for(std::size_t count, unsigned threads,
       }
     } catch (...) {
       if (!failed.exchange(true)) {
-        first = std::current_exception();
+        first_error = std::current_exception();
       }
     }
   };
   {
     std::vector<std::jthread> pool;
     for (std::size_t i = 1; i < std::min<std::size_t>(threads, count); ++i) {
-      pool.emplace_back(drain);
+      pool.emplace_back(work_until_done);
     }
-    drain();
+    work_until_done();
   }
-  if (first) {
-    std::rethrow_exception(first);
+  if (first_error) {
+    std::rethrow_exception(first_error);
   }
 }
 

@@ -13,11 +13,12 @@ public:
 
   virtual void note(std::string_view /*message*/) {}
   virtual void warning(std::string_view /*message*/) {}
-  /// Another program's words, such as a compiler's diagnostics.
+  /// Another program's output, such as a compiler's diagnostics.
   virtual void verbatim(std::string_view /*text*/) {}
   /// One more of `total` things is done.
   virtual void progress(std::size_t /*done*/, std::size_t /*total*/, std::string_view /*what*/) {}
-  /// Passing news, such as bytes downloaded so far, that only a terminal shows.
+  /// A line that the next one replaces, such as the bytes downloaded so far. Only a terminal shows
+  /// it.
   virtual void status(std::string_view /*line*/) {}
 };
 

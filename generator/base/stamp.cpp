@@ -3,7 +3,10 @@
 #include "base/format.hpp"
 #include "base/interrupt.hpp"
 
+#include <chrono>
+#include <cstdint>
 #include <ctime>
+#include <string>
 #include <sys/stat.h>
 
 namespace cupack::base {
@@ -29,7 +32,8 @@ Stamp Stamp::of(const char* path) {
 
 Stamp Stamp::settled(const Path& path) {
   const Stamp stamp = of(path);
-  // Some file systems keep whole seconds. A time far ahead is another machine's clock.
+  // Some file systems keep whole seconds. A time far ahead comes from a file server's clock, and is
+  // not waited for.
   const std::int64_t tick = stamp.changed_ns % second_ns == 0 ? second_ns : 1;
   for (;;) {
     const std::int64_t left = stamp.changed_ns + tick - file_clock_ns();

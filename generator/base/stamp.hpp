@@ -2,10 +2,13 @@
 
 #include "base/files.hpp"
 
+#include <cstdint>
+#include <string>
+
 namespace cupack::base {
 
 /// What stat says of a path. It includes the inode's change time, which no program can set back,
-/// so an equal stamp means equal contents, provided that the stamp had settled when it was taken.
+/// so an equal stamp means equal contents, provided that the earlier one came from settled().
 struct Stamp {
   enum class Kind : std::uint8_t { absent, file, other };
 
@@ -18,8 +21,8 @@ struct Stamp {
   /// Follows links. Of anything but a regular file, only the kind is kept.
   static Stamp of(const char* path);
   static Stamp of(const Path& path) { return of(path.c_str()); }
-  /// Waits out the clock tick in which the file last changed, within which it could change again
-  /// and keep its stamp.
+  /// Like of(), but returns only after the clock tick in which the file last changed. Until then
+  /// the file could change again and keep its stamp.
   static Stamp settled(const Path& path);
 
   bool is_file() const { return kind == Kind::file; }

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <memory>
+#include <string_view>
 #include <sys/stat.h>
 
 namespace cupack::driver {
@@ -14,47 +15,47 @@ namespace {
 constexpr const char* library_name = "libcuda.so.1";
 
 template <class Function>
-bool find(void* library, const char* name, Function& function) {
+bool find_symbol(void* library, const char* name, Function& function) {
   function = reinterpret_cast<Function>(::dlsym(library, name));
   return function != nullptr;
 }
 
-std::string file_of(const Api& table) {
+std::string library_path(const Api& table) {
   Dl_info info{};
   const bool known = ::dladdr(reinterpret_cast<void*>(table.init), &info) != 0;
   return known && info.dli_fname != nullptr ? info.dli_fname : library_name;
 }
 
 void find_functions(void* library, Api& table) {
-  const auto need = [&](const char* name, auto& function) {
-    if (!find(library, name, function)) {
+  const auto require_symbol = [&](const char* name, auto& function) {
+    if (!find_symbol(library, name, function)) {
       throw Unavailable(Result::not_initialized, fmt::format("{} has no {}", library_name, name),
                         "update the NVIDIA driver");
     }
   };
-  need("cuInit", table.init);
-  need("cuDriverGetVersion", table.driver_version);
-  need("cuGetErrorName", table.error_name);
-  need("cuDeviceGetCount", table.device_count);
-  need("cuDeviceGetName", table.device_name);
-  need("cuDeviceGetAttribute", table.device_attribute);
-  need("cuDeviceTotalMem_v2", table.device_memory);
-  need("cuDevicePrimaryCtxRetain", table.primary_retain);
-  if (!find(library, "cuDevicePrimaryCtxRelease_v2", table.primary_release)) {
-    need("cuDevicePrimaryCtxRelease", table.primary_release);
+  require_symbol("cuInit", table.init);
+  require_symbol("cuDriverGetVersion", table.driver_version);
+  require_symbol("cuGetErrorName", table.error_name);
+  require_symbol("cuDeviceGetCount", table.device_count);
+  require_symbol("cuDeviceGetName", table.device_name);
+  require_symbol("cuDeviceGetAttribute", table.device_attribute);
+  require_symbol("cuDeviceTotalMem_v2", table.device_memory);
+  require_symbol("cuDevicePrimaryCtxRetain", table.primary_retain);
+  if (!find_symbol(library, "cuDevicePrimaryCtxRelease_v2", table.primary_release)) {
+    require_symbol("cuDevicePrimaryCtxRelease", table.primary_release);
   }
-  need("cuCtxGetDevice", table.context_device);
-  need("cuCtxPushCurrent_v2", table.context_push);
-  need("cuCtxPopCurrent_v2", table.context_pop);
-  need("cuLinkCreate_v2", table.link_create);
-  need("cuLinkAddData_v2", table.link_add);
-  need("cuLinkComplete", table.link_complete);
-  need("cuLinkDestroy", table.link_destroy);
-  need("cuLaunchKernel", table.launch);
-  if (find(library, "cuLibraryLoadData", table.library_load)) {
-    need("cuLibraryUnload", table.library_unload);
-    need("cuLibraryGetModule", table.library_module);
-    need("cuLibraryGetKernel", table.library_kernel);
+  require_symbol("cuCtxGetDevice", table.context_device);
+  require_symbol("cuCtxPushCurrent_v2", table.context_push);
+  require_symbol("cuCtxPopCurrent_v2", table.context_pop);
+  require_symbol("cuLinkCreate_v2", table.link_create);
+  require_symbol("cuLinkAddData_v2", table.link_add);
+  require_symbol("cuLinkComplete", table.link_complete);
+  require_symbol("cuLinkDestroy", table.link_destroy);
+  require_symbol("cuLaunchKernel", table.launch);
+  if (find_symbol(library, "cuLibraryLoadData", table.library_load)) {
+    require_symbol("cuLibraryUnload", table.library_unload);
+    require_symbol("cuLibraryGetModule", table.library_module);
+    require_symbol("cuLibraryGetKernel", table.library_kernel);
   }
 }
 
@@ -65,7 +66,7 @@ std::string describe_with(const Api& table, Result result) {
 }
 
 Unavailable cannot_start(const Api& table, Result result) {
-  const auto file = base::quote(file_of(table));
+  const auto file = base::quote(library_path(table));
   if (result == Result::stub_library) {
     return {result, fmt::format("{} is the CUDA toolkit's stub library, not a driver", file),
             "take its folder out of LD_LIBRARY_PATH and of the program's run path; the stub is "
@@ -101,7 +102,7 @@ std::unique_ptr<Api> open_driver() {
   }
   table->version = target::CudaVersion::from_number(version);
   struct stat status {};
-  ::stat(file_of(*table).c_str(), &status);
+  ::stat(library_path(*table).c_str(), &status);
   table->identity = fmt::format("{} {} {}", version, status.st_size, status.st_mtime);
   return table;
 }

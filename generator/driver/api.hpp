@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 // The same opaque types as cuda.h's, so that handles pass between the two without a cast.
 struct CUctx_st;
@@ -115,13 +116,13 @@ public:
   using Error::Error;
 };
 
-/// Opens and initialises libcuda.so.1 on first use, or throws Unavailable. A failure is not
-/// remembered. A driver that finds no GPU still counts as working.
+/// Opens and initialises libcuda.so.1 on first use, or throws Unavailable. After a failure the
+/// next call tries again. A driver that finds no GPU still counts as working.
 const Api& api();
 
 /// "CUDA_ERROR_NO_BINARY_FOR_GPU (209)".
 std::string describe(Result result);
-/// Empty unless there is one that holds whatever the call was.
+/// A hint that fits the result whichever call returned it, or empty.
 std::string remedy_for(Result result);
 /// Throws an Error reading "cannot <action>: ..." unless the call worked.
 void check(Result result, std::string_view action);

@@ -24,8 +24,9 @@ private:
   CUctx_st* context_ = nullptr;
 };
 
-/// Has a context of the device current while it lasts: the caller's own if that is one, since a
-/// new context costs hundreds of megabytes, and else the primary one.
+/// Makes a context of the device current for its lifetime. If the caller's is already on that
+/// device it is kept, since a new context costs hundreds of megabytes. Otherwise the primary one is
+/// pushed.
 class ContextScope {
 public:
   explicit ContextScope(int device);

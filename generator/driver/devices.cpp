@@ -5,11 +5,12 @@
 #include "driver/api.hpp"
 
 #include <array>
+#include <string_view>
 
 namespace cupack::driver {
 namespace {
 
-constexpr std::string_view examining = "examine the GPU";
+constexpr std::string_view examine_action = "examine the GPU";
 
 int gpu_count() {
   int count = 0;
@@ -25,10 +26,10 @@ int gpu_count() {
 Gpu query_gpu(int index) {
   Gpu gpu{.index = index, .capability = capability_of(index)};
   std::array<char, 256> name{};
-  check(api().device_name(name.data(), name.size() - 1, index), examining);
+  check(api().device_name(name.data(), name.size() - 1, index), examine_action);
   gpu.name = name.data();
   std::size_t memory = 0;
-  check(api().device_memory(&memory, index), examining);
+  check(api().device_memory(&memory, index), examine_action);
   gpu.memory_bytes = memory;
   return gpu;
 }
@@ -48,8 +49,10 @@ target::Capability capability_of(int index) {
                 "devices are numbered from 0; check CUDA_VISIBLE_DEVICES");
   }
   target::Capability capability;
-  check(api().device_attribute(&capability.major, Attribute::capability_major, index), examining);
-  check(api().device_attribute(&capability.minor, Attribute::capability_minor, index), examining);
+  check(api().device_attribute(&capability.major, Attribute::capability_major, index),
+        examine_action);
+  check(api().device_attribute(&capability.minor, Attribute::capability_minor, index),
+        examine_action);
   return capability;
 }
 

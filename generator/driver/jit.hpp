@@ -3,15 +3,17 @@
 #include "driver/api.hpp"
 
 #include <cstdint>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace cupack::driver {
 
-/// Whether the driver means "not this image" rather than "not now", so that another may do.
+/// Whether the result blames the image, so that another image may load. Lack of memory does not.
 bool refuses_image(Result result);
 
 /// Options for the driver's compiler and linker. The driver keeps pointers into this, and writes
-/// the logs as late as it compiles.
+/// to the logs whenever it compiles, which can be after the call that was given the options.
 class JitOptions {
 public:
   explicit JitOptions(std::size_t log_size);

@@ -1,12 +1,18 @@
 #include "http/client.hpp"
 
 #include "base/environment.hpp"
+#include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/interrupt.hpp"
+#include "base/text.hpp"
 #include "http/connection.hpp"
 #include "http/url.hpp"
 
+#include <algorithm>
+#include <array>
+#include <optional>
 #include <poll.h>
+#include <string>
 #include <sys/eventfd.h>
 
 namespace cupack::http {
@@ -16,10 +22,11 @@ using namespace std::chrono_literals;
 
 constexpr int max_redirects = 10;
 constexpr auto first_pause = 250ms;
-/// A server that asks for a longer wait is taken at its word, and not tried again.
+/// If Retry-After asks for a longer wait than this, the request is not retried.
 constexpr std::chrono::milliseconds longest_pause = 60s;
 
-std::optional<unsigned> setting(const std::string& name, unsigned least, unsigned most) {
+std::optional<unsigned> number_from_environment(const std::string& name, unsigned least,
+                                                unsigned most) {
   const auto text = base::variable(name);
   if (!text) {
     return std::nullopt;
@@ -32,11 +39,11 @@ std::optional<unsigned> setting(const std::string& name, unsigned least, unsigne
   return static_cast<unsigned>(*number);
 }
 
-bool is_passing(int status) {
+bool is_transient(int status) {
   return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
 }
 
-bool redirects(const Request& request, int status) {
+bool should_redirect(const Request& request, int status) {
   const bool reads = request.method == Method::get || request.method == Method::head;
   return request.follow_redirects &&
          (status == 307 || status == 308 || (reads && status >= 301 && status <= 303));
@@ -45,9 +52,9 @@ bool redirects(const Request& request, int status) {
 } // namespace
 
 HttpOptions HttpOptions::overridden_by_environment() const {
-  const auto seconds = setting("CUPACK_HTTP_TIMEOUT", 1, 86400);
+  const auto seconds = number_from_environment("CUPACK_HTTP_TIMEOUT", 1, 86400);
   return {seconds ? std::chrono::seconds(*seconds) : timeout,
-          setting("CUPACK_HTTP_RETRIES", 0, 20).value_or(retries)};
+          number_from_environment("CUPACK_HTTP_RETRIES", 0, 20).value_or(retries)};
 }
 
 HttpClient::HttpClient(HttpOptions options)
@@ -66,7 +73,7 @@ Response HttpClient::send(const Request& request) {
   for (int followed = 0;; ++followed) {
     const Origin origin = Origin::of(hop.url);
     Response response = send_with_retries(hop);
-    if (!redirects(hop, response.status) || response.header("location").empty()) {
+    if (!should_redirect(hop, response.status) || response.header("location").empty()) {
       return response;
     }
     hop.url = resolve(hop.url, response.header("location"));
@@ -95,9 +102,9 @@ Response HttpClient::send_with_retries(const Request& request) {
   std::chrono::milliseconds pause = first_pause;
   for (unsigned attempt = 0;; ++attempt, pause = std::min(pause * 2, longest_pause)) {
     Exchange exchange = connection->exchange(request, options_.timeout, cancelled_.get());
-    const bool passing =
-        exchange.error ? exchange.worth_retrying : is_passing(exchange.response.status);
-    if (!passing || attempt == options_.retries ||
+    const bool transient =
+        exchange.error ? exchange.worth_retrying : is_transient(exchange.response.status);
+    if (!transient || attempt == options_.retries ||
         exchange.retry_after > std::chrono::duration_cast<std::chrono::seconds>(longest_pause)) {
       if (exchange.error) {
         throw base::Error(*exchange.error);

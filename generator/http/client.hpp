@@ -1,10 +1,12 @@
 #pragma once
 
+#include "base/files.hpp"
 #include "http/message.hpp"
 
 #include <chrono>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 namespace cupack::http {
 
@@ -16,7 +18,7 @@ struct HttpOptions {
   /// After a broken connection, a time-out, 408, 429, 500 or 502 to 504. Honours Retry-After.
   unsigned retries = 3;
 
-  /// These options, but for what CUPACK_HTTP_TIMEOUT and CUPACK_HTTP_RETRIES say.
+  /// A copy with CUPACK_HTTP_TIMEOUT and CUPACK_HTTP_RETRIES applied.
   HttpOptions overridden_by_environment() const;
 };
 
@@ -27,8 +29,8 @@ public:
   explicit HttpClient(HttpOptions options = {});
   ~HttpClient();
 
-  /// Follows redirects. Returns whatever status the server gave; no whole answer is an Error. An
-  /// interruption ends it at once.
+  /// Follows redirects. Returns the response whatever its status, and throws only if no complete
+  /// response came. An interruption ends it at once.
   Response send(const Request& request);
   /// Makes every request, running or to come, fail at once.
   void cancel();

@@ -1,22 +1,31 @@
 #include "http/connection.hpp"
 
 #include "base/environment.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/interrupt.hpp"
+#include "base/text.hpp"
 #include "http/libcurl.hpp"
 #include "http/url.hpp"
 
+#include <array>
+#include <cstdint>
+#include <exception>
 #include <fcntl.h>
+#include <filesystem>
+#include <string>
+#include <string_view>
 #include <unistd.h>
 
 namespace cupack::http {
 namespace {
 
-constexpr std::size_t max_refusal_bytes = 16 << 10;
+constexpr std::size_t max_error_body_bytes = 16 << 10;
 constexpr std::size_t max_headers = 256;
 
 template <class Value>
-void set(CURL* easy, CURLoption option, Value value) {
+void set_option(CURL* easy, CURLoption option, Value value) {
   libcurl().easy_setopt(easy, option, value);
 }
 
@@ -30,29 +39,29 @@ public:
   }
 
   void attach(CURL* easy) {
-    set(easy, CURLOPT_HEADERFUNCTION, &callback<&Transfer::take_header>);
-    set(easy, CURLOPT_WRITEFUNCTION, &callback<&Transfer::take_body>);
-    set(easy, CURLOPT_READFUNCTION, &callback<&Transfer::give_body>);
+    set_option(easy, CURLOPT_HEADERFUNCTION, &callback<&Transfer::take_header>);
+    set_option(easy, CURLOPT_WRITEFUNCTION, &callback<&Transfer::take_body>);
+    set_option(easy, CURLOPT_READFUNCTION, &callback<&Transfer::give_body>);
     // libcurl starts again by itself when a socket that it kept open turns out to be closed.
     const curl_seek_callback rewind = [](void* self, curl_off_t offset, int) -> int {
       static_cast<Transfer*>(self)->sent_ = offset;
       return CURL_SEEKFUNC_OK;
     };
-    set(easy, CURLOPT_SEEKFUNCTION, rewind);
+    set_option(easy, CURLOPT_SEEKFUNCTION, rewind);
     for (const auto option :
          {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA, CURLOPT_SEEKDATA}) {
-      set(easy, option, this);
+      set_option(easy, option, this);
     }
     const auto size = static_cast<curl_off_t>(
         source_ ? std::filesystem::file_size(*request_.body_file) : request_.body.size());
     if (request_.method == Method::head) {
-      set(easy, CURLOPT_NOBODY, 1L);
+      set_option(easy, CURLOPT_NOBODY, 1L);
     } else if (request_.method == Method::put) {
-      set(easy, CURLOPT_UPLOAD, 1L);
-      set(easy, CURLOPT_INFILESIZE_LARGE, size);
+      set_option(easy, CURLOPT_UPLOAD, 1L);
+      set_option(easy, CURLOPT_INFILESIZE_LARGE, size);
     } else if (request_.method == Method::post) {
-      set(easy, CURLOPT_POST, 1L);
-      set(easy, CURLOPT_POSTFIELDSIZE_LARGE, size);
+      set_option(easy, CURLOPT_POST, 1L);
+      set_option(easy, CURLOPT_POSTFIELDSIZE_LARGE, size);
     }
   }
 
@@ -61,15 +70,16 @@ public:
       std::rethrow_exception(error_);
     }
     if (response_.ok()) {
-      open_sink(); // An empty body is a file too.
+      open_sink(); // Creates the file even if the body was empty.
     }
     return std::move(response_);
   }
 
-  bool dropped_refusal() const { return dropped_refusal_; }
+  bool cut_off_error_body() const { return cut_off_error_body_; }
 
 private:
-  /// No exception may cross libcurl. The value returned for one stops every kind of callback.
+  /// No exception may cross libcurl. It is kept for finish(), and the value returned in its place
+  /// aborts the transfer from any kind of callback.
   template <std::size_t (Transfer::*Step)(char*, std::size_t)>
   static std::size_t callback(char* data, std::size_t size, std::size_t count, void* self) {
     auto& transfer = *static_cast<Transfer*>(self);
@@ -99,8 +109,8 @@ private:
   std::size_t take_body(char* data, std::size_t size) {
     if (!response_.ok()) {
       response_.body.append(data, size);
-      dropped_refusal_ = response_.body.size() > max_refusal_bytes;
-      return dropped_refusal_ ? 0 : size;
+      cut_off_error_body_ = response_.body.size() > max_error_body_bytes;
+      return cut_off_error_body_ ? 0 : size;
     }
     if ((received_ += size) > request_.limit) {
       throw base::untrusted(fmt::format("{} is larger than the {} that it may be",
@@ -113,7 +123,7 @@ private:
     } else {
       response_.body.append(data, size);
     }
-    report();
+    report_progress();
     return size;
   }
 
@@ -124,7 +134,7 @@ private:
       throw base::system_failure("read", request_.body_file->native());
     }
     sent_ += got;
-    report();
+    report_progress();
     return got;
   }
 
@@ -135,7 +145,7 @@ private:
     return request_.save_to.has_value();
   }
 
-  void report() const {
+  void report_progress() const {
     if (request_.progress) {
       request_.progress(sent_ + received_);
     }
@@ -147,7 +157,7 @@ private:
   base::Fd sink_;
   std::uint64_t sent_ = 0;
   std::uint64_t received_ = 0;
-  bool dropped_refusal_ = false;
+  bool cut_off_error_body_ = false;
   std::exception_ptr error_;
 };
 
@@ -166,21 +176,21 @@ auto header_list(const Request& request) {
 void trust_certificates(CURL* easy) {
   for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
     if (const auto file = base::variable(name)) {
-      set(easy, CURLOPT_CAINFO, file->c_str());
-      set(easy, CURLOPT_PROXY_CAINFO, file->c_str());
+      set_option(easy, CURLOPT_CAINFO, file->c_str());
+      set_option(easy, CURLOPT_PROXY_CAINFO, file->c_str());
     }
   }
 }
 
-void explain(CURLcode code, const Request& request, std::chrono::seconds patience,
-             Exchange& exchange) {
+void record_failure(CURLcode code, const Request& request, std::chrono::seconds timeout,
+                    Exchange& exchange) {
   // libcurl's longer message can quote a proxy's password, so only the code's text is shown.
   std::string reason = libcurl().easy_strerror(code);
   std::string remedy = "check the address, the network and any proxy variables";
   exchange.worth_retrying = true;
   switch (code) {
   case CURLE_OPERATION_TIMEDOUT:
-    reason = fmt::format("timed out: nothing came for {} s", patience.count());
+    reason = fmt::format("timed out: nothing came for {} s", timeout.count());
     break;
   case CURLE_PARTIAL_FILE:
   case CURLE_RECV_ERROR:
@@ -215,19 +225,19 @@ Connection::Connection()
   }
 }
 
-Exchange Connection::exchange(const Request& request, std::chrono::seconds patience,
+Exchange Connection::exchange(const Request& request, std::chrono::seconds timeout,
                               int cancel_descriptor) {
   CURL* easy = easy_.get();
   libcurl().easy_reset(easy);
   const auto headers = header_list(request);
-  set(easy, CURLOPT_URL, request.url.c_str());
-  set(easy, CURLOPT_HTTPHEADER, headers.get());
-  set(easy, CURLOPT_USERAGENT, "cupack/" CUPACK_VERSION);
-  set(easy, CURLOPT_NOSIGNAL, 1L);
-  set(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-  set(easy, CURLOPT_CONNECTTIMEOUT, static_cast<long>(patience.count()));
-  set(easy, CURLOPT_LOW_SPEED_TIME, static_cast<long>(patience.count()));
-  set(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  set_option(easy, CURLOPT_URL, request.url.c_str());
+  set_option(easy, CURLOPT_HTTPHEADER, headers.get());
+  set_option(easy, CURLOPT_USERAGENT, "cupack/" CUPACK_VERSION);
+  set_option(easy, CURLOPT_NOSIGNAL, 1L);
+  set_option(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+  set_option(easy, CURLOPT_CONNECTTIMEOUT, static_cast<long>(timeout.count()));
+  set_option(easy, CURLOPT_LOW_SPEED_TIME, static_cast<long>(timeout.count()));
+  set_option(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
   trust_certificates(easy);
   Transfer transfer(request);
   transfer.attach(easy);
@@ -238,8 +248,8 @@ Exchange Connection::exchange(const Request& request, std::chrono::seconds patie
   libcurl().easy_getinfo(easy, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
   if (tunnel_status == 407) {
     exchange.response.status = 407;
-  } else if (code != CURLE_OK && !transfer.dropped_refusal()) {
-    explain(code, request, patience, exchange);
+  } else if (code != CURLE_OK && !transfer.cut_off_error_body()) {
+    record_failure(code, request, timeout, exchange);
   }
   curl_off_t wait = 0;
   libcurl().easy_getinfo(easy, CURLINFO_RETRY_AFTER, &wait);

@@ -1,16 +1,19 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "http/message.hpp"
 
 #include <chrono>
+#include <functional>
 #include <memory>
+#include <optional>
 
 namespace cupack::http {
 
-/// How one exchange ended.
+/// The outcome of one attempt at a request.
 struct Exchange {
   Response response{};
-  std::optional<base::Error> error{}; ///< If no whole answer came.
+  std::optional<base::Error> error{}; ///< If no complete response came.
   bool worth_retrying = false;        ///< After that error.
   std::chrono::seconds retry_after{};
 };
@@ -20,9 +23,9 @@ class Connection {
 public:
   Connection();
 
-  /// One request, with no redirect and no retry. Fails after `patience` without a byte, and throws
+  /// One request, with no redirect and no retry. Fails after `timeout` without a byte, and throws
   /// once `cancel_descriptor` is readable.
-  Exchange exchange(const Request& request, std::chrono::seconds patience, int cancel_descriptor);
+  Exchange exchange(const Request& request, std::chrono::seconds timeout, int cancel_descriptor);
 
 private:
   int run(int cancel_descriptor);

@@ -3,12 +3,16 @@
 #include "base/base64.hpp"
 #include "base/environment.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "os/process.hpp"
 #include "package/layout.hpp"
 #include "package/limits.hpp"
 #include "package/schema.hpp"
+
+#include <chrono>
 
 namespace cupack::http {
 namespace {
@@ -23,7 +27,7 @@ constexpr std::string_view hub_key = "https://index.docker.io/v1/";
 constexpr std::string_view identity_user = "<token>:";
 
 /// `key` is "host[:port]", perhaps with a scheme before it and a path after it.
-bool names(std::string_view key, const Origin& origin) {
+bool names_origin(std::string_view key, const Origin& origin) {
   const auto scheme = scheme_of(key);
   key.remove_prefix(scheme ? scheme->size() + 3 : 0);
   const std::string lowered = base::lower(key.substr(0, key.find('/')));
@@ -36,7 +40,7 @@ bool names(std::string_view key, const Origin& origin) {
          (origin.secure || origin.is_loopback() || scheme == "http");
 }
 
-std::string basic(std::string_view user_and_password) {
+std::string basic_authorization(std::string_view user_and_password) {
   return "Basic " + base::to_base64(user_and_password);
 }
 
@@ -48,9 +52,10 @@ std::string from_variable(const Origin& origin) {
       throw base::usage_error("an entry of CUPACK_CREDENTIALS names no host",
                               "write HOST=USER:PASSWORD or HOST=TOKEN, with ';' between entries");
     }
-    if (names(base::trim(entry.substr(0, equals)), origin)) {
+    if (names_origin(base::trim(entry.substr(0, equals)), origin)) {
       const auto secret = base::trim(entry.substr(equals + 1));
-      return base::contains(secret, ":") ? basic(secret) : fmt::format("Bearer {}", secret);
+      return base::contains(secret, ":") ? basic_authorization(secret)
+                                         : fmt::format("Bearer {}", secret);
     }
   }
   return "";
@@ -59,7 +64,7 @@ std::string from_variable(const Origin& origin) {
 const Json* entry_for(const Json& config, std::string_view table, const Origin& origin) {
   if (const auto* entries = config.find(table)) {
     for (const auto& [key, entry] : entries->members()) {
-      if (names(key, origin)) {
+      if (names_origin(key, origin)) {
         return &entry;
       }
     }
@@ -80,10 +85,10 @@ std::string from_helper(const std::string& helper, const Origin& origin) {
                              origin.host == hub_registry ? std::string(hub_key) : origin.host},
                .deadline = std::chrono::minutes(1)});
   if (!outcome.ok()) {
-    return ""; // Which is also how it says that it has none.
+    return ""; // A helper also fails when it has no credentials for the host.
   }
   const Json answer = Json::parse(outcome.out);
-  return basic(answer.at("Username").string() + ':' + answer.at("Secret").string());
+  return basic_authorization(answer.at("Username").string() + ':' + answer.at("Secret").string());
 }
 
 std::string from_docker_config(const Json& config, const Origin& origin, Helpers helpers) {
@@ -106,12 +111,14 @@ std::string from_docker_config(const Json& config, const Origin& origin, Helpers
     return "Bearer " + field("registrytoken");
   }
   if (!field("identitytoken").empty()) {
-    return basic(std::string(identity_user) + field("identitytoken"));
+    return basic_authorization(std::string(identity_user) + field("identitytoken"));
   }
   if (!field("auth").empty()) {
     return "Basic " + field("auth");
   }
-  return field("username").empty() ? "" : basic(field("username") + ':' + field("password"));
+  return field("username").empty()
+             ? ""
+             : basic_authorization(field("username") + ':' + field("password"));
 }
 
 } // namespace

@@ -2,6 +2,10 @@
 
 #include "http/url.hpp"
 
+#include <optional>
+#include <string>
+#include <string_view>
+
 namespace cupack::http {
 
 /// Whether to ask the credential helpers that Docker's config file names. One may open a dialog.

@@ -6,12 +6,12 @@
 namespace cupack::http {
 namespace {
 
-struct Meaning {
+struct Explanation {
   std::string reason;
   std::string remedy;
 };
 
-Meaning meaning_of(const Response& response) {
+Explanation explain_status(const Response& response) {
   const Origin origin = Origin::of(response.url);
   const std::string give_credentials = fmt::format(
       "set CUPACK_CREDENTIALS to '{0}{1}=USER:PASSWORD' or '{0}{1}=TOKEN', or use 'docker login'",
@@ -37,8 +37,8 @@ Meaning meaning_of(const Response& response) {
   case 429:
     return {"the server says there are too many requests", "wait, and try again"};
   default:
-    return response.status >= 500 ? Meaning{"the server failed", "try again later"}
-                                  : Meaning{"the server refused", ""};
+    return response.status >= 500 ? Explanation{"the server failed", "try again later"}
+                                  : Explanation{"the server refused", ""};
   }
 }
 
@@ -50,7 +50,7 @@ std::string Response::header(const std::string& name) const {
 }
 
 base::Error Response::error(std::string_view action) const {
-  const auto [reason, remedy] = meaning_of(*this);
+  const auto [reason, remedy] = explain_status(*this);
   return base::failure(fmt::format("cannot {} {}: {} (HTTP {})", action,
                                    base::quote(without_secrets(url)), reason, status),
                        remedy);

@@ -4,7 +4,12 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 
+#include <cstdint>
+#include <functional>
 #include <map>
+#include <optional>
+#include <string>
+#include <string_view>
 
 namespace cupack::http {
 
@@ -33,7 +38,7 @@ struct Request {
 
 struct Response {
   int status = 0;
-  std::string body{};                           ///< Of a refusal, only the beginning.
+  std::string body{};                           ///< Unless ok(), only the beginning.
   std::map<std::string, std::string> headers{}; ///< By name in lower case.
   std::string url{};                            ///< After redirects.
   bool authorized = false;                      ///< Whether credentials went to that URL.

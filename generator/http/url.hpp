@@ -23,7 +23,8 @@ struct Origin {
   bool secure = false;
   std::string host{}; ///< In lower case, with ":port" unless that is the scheme's own.
 
-  /// A usage Error unless it is an HTTP or HTTPS URL. Loads libcurl, whose reading counts.
+  /// A usage Error unless it is an HTTP or HTTPS URL. libcurl parses it, so that this is the
+  /// host that libcurl will connect to.
   static Origin of(const std::string& url);
 
   bool is_loopback() const;

@@ -2,6 +2,8 @@
 
 #include "base/format.hpp"
 
+#include <string_view>
+
 namespace cupack::image {
 
 base::Error damaged(std::string_view detail) {

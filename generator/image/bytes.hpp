@@ -5,9 +5,10 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 #include <type_traits>
 
-// Every binary reader in this layer reaches its input through these, and no other way.
+// Bounds-checked reads. The readers of binary formats, here and in image_info, use nothing else.
 namespace cupack::image {
 
 static_assert(std::endian::native == std::endian::little, "the formats are read in place");

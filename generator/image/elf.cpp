@@ -1,5 +1,10 @@
 #include "image/elf.hpp"
 
+#include "base/error.hpp"
+
+#include <cstdint>
+#include <string_view>
+
 namespace cupack::image {
 
 std::optional<Elf64_Ehdr> elf_header(std::string_view bytes) {
@@ -10,7 +15,7 @@ std::optional<Elf64_Ehdr> elf_header(std::string_view bytes) {
   return read_at<Elf64_Ehdr>(bytes, 0, "the ELF header");
 }
 
-Elf::Elf(std::string_view bytes) : bytes_(bytes), allowance_(16 * bytes.size()) {
+Elf::Elf(std::string_view bytes) : bytes_(bytes), budget_(16 * bytes.size()) {
   header_ = read_at<Elf64_Ehdr>(bytes, 0, "the ELF header");
   if (!elf_header(bytes)) {
     throw base::failure("it is not 64-bit little-endian ELF");
@@ -51,7 +56,7 @@ std::string_view Elf::contents(const Section* section) {
   if (section == nullptr || section->sh_type == SHT_NOBITS) {
     return {};
   }
-  return charge(slice(bytes_, section->sh_offset, section->sh_size, "a section"));
+  return charge_to_budget(slice(bytes_, section->sh_offset, section->sh_size, "a section"));
 }
 
 std::string_view Elf::linked_string(const Section& user, std::uint64_t offset) {
@@ -91,14 +96,14 @@ std::string_view Elf::string_in(const Section& table, std::uint64_t offset) {
   if (end == std::string_view::npos) {
     throw damaged("a name runs past the end of its table");
   }
-  return charge(strings.substr(offset, end - offset));
+  return charge_to_budget(strings.substr(offset, end - offset));
 }
 
-std::string_view Elf::charge(std::string_view piece) {
-  if (piece.size() > allowance_) {
+std::string_view Elf::charge_to_budget(std::string_view piece) {
+  if (piece.size() > budget_) {
     throw damaged("its tables overlap");
   }
-  allowance_ -= piece.size();
+  budget_ -= piece.size();
   return piece;
 }
 

@@ -2,8 +2,10 @@
 
 #include "image/bytes.hpp"
 
+#include <cstdint>
 #include <elf.h>
 #include <optional>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -14,8 +16,8 @@ std::optional<Elf64_Ehdr> elf_header(std::string_view bytes);
 
 /// A view of an ELF file, which must outlive it.
 ///
-/// Tables that overlap could make a small file take any amount of time and memory. So all that is
-/// handed out counts against an allowance in proportion to the file.
+/// Tables that overlap could make a small file take any amount of time and memory. So every name
+/// and section that is returned counts against a budget of 16 times the size of the file.
 class Elf {
 public:
   struct Section : Elf64_Shdr {
@@ -49,10 +51,10 @@ public:
 private:
   const Section& section_at(std::uint64_t index) const;
   std::string_view string_in(const Section& table, std::uint64_t offset);
-  std::string_view charge(std::string_view piece);
+  std::string_view charge_to_budget(std::string_view piece);
 
   std::string_view bytes_;
-  std::uint64_t allowance_;
+  std::uint64_t budget_;
   Elf64_Ehdr header_{};
   std::vector<Section> sections_;
   std::unordered_map<std::string_view, std::size_t> by_name_;

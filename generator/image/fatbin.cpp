@@ -1,14 +1,18 @@
 #include "image/fatbin.hpp"
 
+#include "base/error.hpp"
 #include "base/format.hpp"
 #include "image/bytes.hpp"
+
+#include <cstdint>
+#include <string_view>
 
 namespace cupack::image {
 namespace {
 
 constexpr std::string_view magic = "\x50\xed\x55\xba";
 
-struct Header {
+struct FatbinHeader {
   std::uint32_t magic;
   std::uint16_t version;
   std::uint16_t header_size;
@@ -30,7 +34,7 @@ struct EntryHeader {
   std::uint64_t obfuscation_key;
   std::uint64_t unpacked_size;
 };
-static_assert(sizeof(Header) == 16 && sizeof(EntryHeader) == 64);
+static_assert(sizeof(FatbinHeader) == 16 && sizeof(EntryHeader) == 64);
 
 struct Span {
   std::uint32_t offset;
@@ -91,7 +95,7 @@ FatbinEntry read_entry(const EntryHeader& fields, std::string_view header,
 bool is_fatbin(std::string_view bytes) { return bytes.starts_with(magic); }
 
 Fatbin read_fatbin(std::string_view bytes) {
-  const auto header = read_at<Header>(bytes, 0, "the fatbin's header");
+  const auto header = read_at<FatbinHeader>(bytes, 0, "the fatbin's header");
   if (!is_fatbin(bytes) || header.header_size < sizeof header) {
     throw damaged("the fatbin's header is wrong");
   }

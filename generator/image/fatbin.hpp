@@ -2,8 +2,12 @@
 
 #include "target/target.hpp"
 
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
 // The fatbin container: a header, then entries that each have a header and a payload. NVIDIA does
-// not document it; the tests hold what is read here against cuobjdump.
+// not document it; the tests compare what is read here with cuobjdump's output.
 namespace cupack::image {
 
 enum class Compression { none, lz4, zstd, unknown };

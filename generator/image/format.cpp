@@ -1,15 +1,18 @@
 #include "image/format.hpp"
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "image/elf.hpp"
 #include "image/fatbin.hpp"
 #include "image/ptx_tokens.hpp"
 
+#include <cstdint>
+
 namespace cupack::image {
 namespace {
 
 /// Relocatable code has types of its own for global, local, shared and reserved shared memory.
-bool takes_no_room(std::uint32_t section_type) {
+bool has_no_bytes_in_file(std::uint32_t section_type) {
   return section_type == SHT_NULL || section_type == SHT_NOBITS || section_type == SHT_LOPROC + 7 ||
          section_type == SHT_LOPROC + 9 || section_type == SHT_LOPROC + 10 ||
          section_type == SHT_LOPROC + 21;
@@ -23,7 +26,7 @@ void check_cubin(std::string_view bytes) {
           "the segment table");
   }
   for (const auto& section : elf.sections()) {
-    if (!takes_no_room(section.sh_type)) {
+    if (!has_no_bytes_in_file(section.sh_type)) {
       slice(bytes, section.sh_offset, section.sh_size, "a section");
     }
   }

@@ -4,18 +4,24 @@
 // that `cuobjdump -elf` prints names for, and the tests compare every figure with its and ptxas's.
 #include "image_info/cubin.hpp"
 
+#include "base/text.hpp"
+#include "image/bytes.hpp"
 #include "image/elf.hpp"
 #include "image/fatbin.hpp"
 #include "image_info/ptx.hpp"
 
+#include <cstdint>
 #include <map>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace cupack::image_info {
 namespace {
 
 constexpr unsigned entry_mark = 0x10; // In st_other.
 
-enum class Info : std::uint8_t {
+enum class AttributeId : std::uint8_t {
   max_threads = 0x05,
   required_threads = 0x10,
   frame_size = 0x11,
@@ -30,7 +36,7 @@ struct Attribute {
   std::uint8_t id = 0;
   std::string_view value;
 
-  bool is(Info info) const { return id == static_cast<std::uint8_t>(info); }
+  bool is(AttributeId wanted) const { return id == static_cast<std::uint8_t>(wanted); }
   std::uint32_t word(std::size_t index) const {
     return image::read_at<std::uint32_t>(value, 4 * index, "an attribute");
   }
@@ -51,7 +57,7 @@ std::vector<Attribute> attributes(std::string_view list) {
   return found;
 }
 
-void read_identity(image::Elf& elf, Entry& entry) {
+void read_target_and_toolkit(image::Elf& elf, Entry& entry) {
   using target::Scope;
   const auto& header = elf.header();
   entry.relocatable = header.e_type == ET_REL;
@@ -103,24 +109,24 @@ std::optional<std::uint64_t> spilled_bytes(const Attribute& marks, std::string_v
 }
 
 /// What .nv.info says of one function.
-struct Figures {
+struct ResourceUsage {
   std::optional<std::uint64_t> registers;
   std::optional<std::uint64_t> frame;
   std::optional<std::uint64_t> stack; ///< With its callees'; known only after linking.
 };
 
-std::map<std::uint32_t, Figures> figures_by_symbol(image::Elf& elf) {
-  std::map<std::uint32_t, Figures> figures;
+std::map<std::uint32_t, ResourceUsage> usage_by_symbol(image::Elf& elf) {
+  std::map<std::uint32_t, ResourceUsage> usage;
   for (const auto& attribute : attributes(elf.contents(elf.named(".nv.info")))) {
-    if (attribute.is(Info::register_count)) {
-      figures[attribute.word(0)].registers = attribute.word(1);
-    } else if (attribute.is(Info::frame_size)) {
-      figures[attribute.word(0)].frame = attribute.word(1);
-    } else if (attribute.is(Info::min_stack_size)) {
-      figures[attribute.word(0)].stack = attribute.word(1);
+    if (attribute.is(AttributeId::register_count)) {
+      usage[attribute.word(0)].registers = attribute.word(1);
+    } else if (attribute.is(AttributeId::frame_size)) {
+      usage[attribute.word(0)].frame = attribute.word(1);
+    } else if (attribute.is(AttributeId::min_stack_size)) {
+      usage[attribute.word(0)].stack = attribute.word(1);
     }
   }
-  return figures;
+  return usage;
 }
 
 std::uint64_t size_of(const image::Elf::Section* section) {
@@ -141,10 +147,11 @@ std::uint64_t own_shared_bytes(const image::Elf::Section* section, const Entry& 
 std::vector<target::Parameter> read_parameters(const std::vector<Attribute>& list) {
   std::map<std::uint32_t, target::Parameter> by_position;
   for (const auto& attribute : list) {
-    if (attribute.is(Info::parameter) || attribute.is(Info::large_parameter)) {
+    if (attribute.is(AttributeId::parameter) || attribute.is(AttributeId::large_parameter)) {
       const auto packed = attribute.word(2);
       by_position[attribute.word(1) & 0xffff] = {
-          attribute.word(1) >> 16, attribute.is(Info::parameter) ? packed >> 18 : packed & 0xffff};
+          attribute.word(1) >> 16,
+          attribute.is(AttributeId::parameter) ? packed >> 18 : packed & 0xffff};
     }
   }
   std::vector<target::Parameter> parameters;
@@ -163,7 +170,7 @@ std::optional<std::uint64_t> read_spills(image::Elf& elf, const image::Elf::Symb
   const auto code = elf.contents(symbol.section);
   std::optional<std::uint64_t> total;
   for (const auto& attribute : list) {
-    if (attribute.is(Info::annotations)) {
+    if (attribute.is(AttributeId::annotations)) {
       // Before sm_70, instructions are encoded in another way.
       const auto bytes =
           entry.target.capability.major >= 7 ? spilled_bytes(attribute, code) : std::nullopt;
@@ -179,12 +186,12 @@ std::optional<std::uint64_t> read_spills(image::Elf& elf, const image::Elf::Symb
 }
 
 target::Kernel read_kernel(image::Elf& elf, const image::Elf::Symbol& symbol,
-                           const Figures& figures, const Entry& entry) {
+                           const ResourceUsage& usage, const Entry& entry) {
   target::Kernel kernel{.name = std::string(symbol.name)};
   const auto list = attributes(elf.contents(elf.named(".nv.info." + kernel.name)));
   kernel.parameters = read_parameters(list);
-  kernel.registers = figures.registers;
-  kernel.stack_bytes = figures.stack && !entry.relocatable ? figures.stack : figures.frame;
+  kernel.registers = usage.registers;
+  kernel.stack_bytes = usage.stack && !entry.relocatable ? usage.stack : usage.frame;
   if (kernel.stack_bytes == UINT32_MAX) {
     kernel.stack_bytes.reset(); // Recursion.
   }
@@ -192,7 +199,7 @@ target::Kernel read_kernel(image::Elf& elf, const image::Elf::Symbol& symbol,
   kernel.constant_bytes = size_of(elf.named(".nv.constant3"));
   kernel.spill_bytes = read_spills(elf, symbol, entry, list, kernel.stack_bytes != 0U);
   for (const auto& attribute : list) {
-    if (attribute.is(Info::max_threads) || attribute.is(Info::required_threads)) {
+    if (attribute.is(AttributeId::max_threads) || attribute.is(AttributeId::required_threads)) {
       kernel.max_threads = thread_count(attribute.word(0), attribute.word(1), attribute.word(2));
     }
   }
@@ -207,13 +214,13 @@ Entry read_cubin(std::string_view bytes) {
     throw image::damaged("it is not a cubin");
   }
   Entry entry;
-  read_identity(elf, entry);
-  auto figures = figures_by_symbol(elf);
+  read_target_and_toolkit(elf, entry);
+  auto usage = usage_by_symbol(elf);
   const auto symbols = elf.symbols(SHT_SYMTAB);
   for (std::uint32_t i = 0; i < symbols.size(); ++i) {
     const auto& symbol = symbols[i];
     if (symbol.defined() && symbol.type() == STT_FUNC && (symbol.st_other & entry_mark) != 0) {
-      entry.kernels.push_back(read_kernel(elf, symbol, figures[i], entry));
+      entry.kernels.push_back(read_kernel(elf, symbol, usage[i], entry));
     } else if (!symbol.defined() && symbol.binding() == STB_GLOBAL && entry.relocatable) {
       entry.undefined_symbols.emplace_back(symbol.name);
     }

@@ -1,5 +1,6 @@
 #include "image_info/device_code.hpp"
 
+#include "base/error.hpp"
 #include "base/format.hpp"
 #include "image/bytes.hpp"
 #include "image_info/cubin.hpp"
@@ -8,8 +9,13 @@
 #include "target/compatibility.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <cxxabi.h>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace cupack::image_info {
 namespace {
@@ -19,8 +25,8 @@ bool driver_provides(std::string_view symbol) {
          symbol == "__assertfail" || symbol == "__profile" || symbol.starts_with("__cuda_syscall");
 }
 
-/// A C++ name that the library cannot demangle, as when it is very long, stands for itself: an
-/// empty one would claim that the kernel is extern "C".
+/// Empty for an extern "C" kernel. So a C++ name that cannot be demangled, such as a very long one,
+/// is returned as it is.
 std::string demangle(const std::string& name) {
   // With -rdc, a static kernel's name gains a prefix that is unique to its file.
   const auto start = name.starts_with("__nv_static_") ? name.find("__Z") + 1 : 0;
@@ -32,7 +38,7 @@ std::string demangle(const std::string& name) {
   return text ? text.get() : name;
 }
 
-void finish_kernels(std::vector<target::Kernel>& kernels) {
+void sort_and_demangle(std::vector<target::Kernel>& kernels) {
   std::sort(kernels.begin(), kernels.end(),
             [](const auto& a, const auto& b) { return a.name < b.name; });
   for (std::size_t i = 0; i < kernels.size(); ++i) {
@@ -50,7 +56,7 @@ void finish_kernels(std::vector<target::Kernel>& kernels) {
 
 Entry read_entry(std::string_view bytes, bool is_ptx) {
   Entry entry = is_ptx ? read_ptx(bytes) : read_cubin(bytes);
-  finish_kernels(entry.kernels);
+  sort_and_demangle(entry.kernels);
 
   auto& undefined = entry.undefined_symbols;
   std::erase_if(undefined, driver_provides);
@@ -58,7 +64,7 @@ Entry read_entry(std::string_view bytes, bool is_ptx) {
   undefined.erase(std::unique(undefined.begin(), undefined.end()), undefined.end());
   entry.relocatable = entry.relocatable || !undefined.empty();
 
-  // A cubin that hides its toolkit is left for the driver to judge.
+  // A cubin that does not record its toolkit is taken to be old, so that the driver gets to try it.
   constexpr target::CudaVersion oldest_toolkit{11, 0};
   entry.min_driver =
       is_ptx ? target::min_driver_for_ptx(*entry.ptx_isa)
@@ -68,7 +74,8 @@ Entry read_entry(std::string_view bytes, bool is_ptx) {
 
 Entry read_stored_entry(const image::FatbinEntry& stored) {
   Entry entry = read_entry(Unpacked(stored).bytes(), stored.target.is_ptx());
-  // The driver chooses by the header, and the code may then be stricter still.
+  // The driver chooses an entry by its header, so the header's target wins, unless the code names
+  // the same GPU with a narrower scope.
   if (entry.target.capability != stored.target.capability || entry.target < stored.target) {
     entry.target = stored.target;
   }

@@ -5,6 +5,10 @@
 #include "target/kernel.hpp"
 #include "target/target.hpp"
 
+#include <optional>
+#include <string_view>
+#include <vector>
+
 // Reads what nvcc writes. The bytes may be anything: whatever is wrong with them is an Error of
 // kind `failed` that does not name a file, so add that with Error::within.
 namespace cupack::image_info {

@@ -1,12 +1,16 @@
 #include "image_info/host_code.hpp"
 
+#include "base/error.hpp"
 #include "base/format.hpp"
+#include "image/bytes.hpp"
 #include "image/elf.hpp"
 #include "image/fatbin.hpp"
 #include "image_info/device_code.hpp"
 
 #include <algorithm>
 #include <ar.h>
+#include <cstdint>
+#include <vector>
 
 namespace cupack::image_info {
 namespace {
@@ -28,7 +32,7 @@ std::string arch_name(unsigned machine) {
   }
 }
 
-base::Error only_lto() {
+base::Error lto_only_error() {
   return base::failure("it holds code for link-time optimisation only, whose symbols are hidden",
                        "compile it with -ffat-lto-objects, or without -flto");
 }
@@ -44,7 +48,7 @@ void read_symbols(image::Elf& elf, HostCode& code) {
   const bool shared = code.format == HostFormat::shared_library;
   for (const auto& symbol : elf.symbols(shared ? SHT_DYNSYM : SHT_SYMTAB)) {
     if (symbol.name == "__gnu_lto_slim") {
-      throw only_lto();
+      throw lto_only_error();
     }
     if (symbol.binding() == STB_LOCAL || symbol.name.empty() ||
         (shared && is_linker_made(symbol))) {
@@ -96,12 +100,12 @@ void read_glibc_version(image::Elf& elf, HostCode& code) {
   const auto* section = elf.of_type(SHT_GNU_verneed);
   const auto list = elf.contents(section);
   std::vector<std::uint64_t> newest;
-  std::size_t room = list.size() / sizeof(Elf64_Vernaux);
+  std::size_t entries_left = list.size() / sizeof(Elf64_Vernaux);
   for (std::uint64_t at = 0; at < list.size();) {
     const auto library = image::read_at<Elf64_Verneed>(list, at, what);
     std::uint64_t version_at = at + library.vn_aux;
     for (unsigned i = 0; i < library.vn_cnt; ++i) {
-      if (room-- == 0) {
+      if (entries_left-- == 0) {
         throw image::damaged("its symbol versions overlap");
       }
       const auto version = image::read_at<Elf64_Vernaux>(list, version_at, what);
@@ -170,7 +174,7 @@ void read_archive(std::string_view bytes, HostCode& code) {
       member.remove_prefix(image::slice(member, 0, name_size, "a member's name").size());
     }
     if (member.starts_with("BC\xc0\xde")) {
-      throw only_lto();
+      throw lto_only_error();
     }
     if (member.starts_with(ELFMAG) && image::format_of(member) != image::Format::cubin) {
       read_elf(member, code);
@@ -179,7 +183,7 @@ void read_archive(std::string_view bytes, HostCode& code) {
 }
 
 /// Sorts `names`, and drops repeats and those in the sorted `except`.
-void settle(base::Strings& names, const base::Strings& except = {}) {
+void sort_unique(base::Strings& names, const base::Strings& except = {}) {
   std::sort(names.begin(), names.end());
   names.erase(std::unique(names.begin(), names.end()), names.end());
   std::erase_if(names, [&](const std::string& name) {
@@ -212,10 +216,10 @@ HostCode read_host_code(std::string_view bytes) {
   } else {
     read_elf(bytes, code);
   }
-  settle(code.strong_symbols);
-  settle(code.weak_symbols, code.strong_symbols);
-  settle(code.undefined_symbols, code.strong_symbols);
-  settle(code.undefined_symbols, code.weak_symbols);
+  sort_unique(code.strong_symbols);
+  sort_unique(code.weak_symbols, code.strong_symbols);
+  sort_unique(code.undefined_symbols, code.strong_symbols);
+  sort_unique(code.undefined_symbols, code.weak_symbols);
   return code;
 }
 

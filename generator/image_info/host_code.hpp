@@ -3,6 +3,10 @@
 #include "base/text.hpp"
 #include "target/target.hpp"
 
+#include <optional>
+#include <string>
+#include <string_view>
+
 // Reads 64-bit little-endian ELF. Errors are as in device_code.hpp.
 namespace cupack::image_info {
 

@@ -1,11 +1,18 @@
 #include "image_info/ptx.hpp"
 
+#include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/text.hpp"
 #include "image/bytes.hpp"
 #include "image/ptx_tokens.hpp"
+#include "target/target.hpp"
 
 #include <algorithm>
 #include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
 
 namespace cupack::image_info {
 namespace {

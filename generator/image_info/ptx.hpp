@@ -2,9 +2,14 @@
 
 #include "image_info/device_code.hpp"
 
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
 namespace cupack::image_info {
 
-/// Reads declarations, not instructions. Like read_cubin, it leaves the rest to read_device_code.
+/// Reads declarations, not instructions. Sorting, demangling and `min_driver` are left to
+/// read_device_code.
 Entry read_ptx(std::string_view text);
 
 /// From "Cuda compilation tools, release 13.0, V13.0.88", which cubins carry too.

@@ -1,5 +1,6 @@
 #include "image_info/unpack.hpp"
 
+#include "base/error.hpp"
 #include "base/format.hpp"
 #include "image/bytes.hpp"
 
@@ -10,7 +11,7 @@ namespace cupack::image_info {
 namespace {
 
 /// The most bytes that one compressed byte can stand for.
-std::uint64_t best_ratio(image::Compression compression) {
+std::uint64_t max_compression_ratio(image::Compression compression) {
   return compression == image::Compression::lz4 ? 255 : 32768;
 }
 
@@ -42,10 +43,10 @@ Unpacked::Unpacked(const image::FatbinEntry& entry) : bytes_(entry.payload) {
                                     entry.unpacked_size, max_unpacked_entry >> 30),
                         "split the module");
   }
-  if (entry.unpacked_size > entry.payload.size() * best_ratio(entry.compression)) {
+  if (entry.unpacked_size > entry.payload.size() * max_compression_ratio(entry.compression)) {
     throw image::damaged("it claims more bytes than it can hold");
   }
-  // Not cleared, so that a false size costs no memory.
+  // Not zeroed, so that pages are only touched if the header's size is true.
   buffer_ = std::make_unique_for_overwrite<char[]>(entry.unpacked_size);
   if (!decompress(entry, buffer_.get())) {
     throw image::damaged("it does not decompress");

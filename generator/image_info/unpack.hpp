@@ -2,7 +2,9 @@
 
 #include "image/fatbin.hpp"
 
+#include <cstdint>
 #include <memory>
+#include <string_view>
 
 namespace cupack::image_info {
 

@@ -1,6 +1,7 @@
 #include "package/inputs_lock.hpp"
 
 #include "base/format.hpp"
+#include "base/json.hpp"
 #include "package/schema.hpp"
 
 namespace cupack::package {

@@ -5,6 +5,9 @@
 #include "target/target.hpp"
 
 #include <map>
+#include <optional>
+#include <string>
+#include <string_view>
 
 namespace cupack::package {
 

@@ -4,6 +4,10 @@
 #include "package/schema.hpp"
 
 #include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
 
 namespace cupack::package {
 namespace {

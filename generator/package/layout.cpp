@@ -4,6 +4,9 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
 
 namespace cupack::package {
 namespace {

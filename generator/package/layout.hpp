@@ -2,6 +2,10 @@
 
 #include "target/target.hpp"
 
+#include <optional>
+#include <string>
+#include <string_view>
+
 // Where a package's files lie within a tree. Paths are relative and use '/'.
 namespace cupack::package {
 

@@ -2,7 +2,8 @@
 
 #include <cstdint>
 
-// What a package may ask of its reader. docs/trust.md lists these.
+// Limits on untrusted input, which bound the memory and disk that reading it takes. docs/trust.md
+// lists these.
 namespace cupack::package {
 
 constexpr std::uint64_t max_manifest_bytes = 128'000'000;

@@ -69,7 +69,7 @@ void require(bool holds, std::string_view subject, std::string_view complaint) {
   }
 }
 
-const std::string& valid_name(const std::string& name) {
+const std::string& checked_name(const std::string& name) {
   require(is_valid_name(name), name, "is not a valid name");
   return name;
 }
@@ -119,7 +119,7 @@ Module read_module(const Json& json, ModuleKind kind, const Manifest& manifest) 
 
 void read_parts(const Json& parts, Manifest& manifest) {
   for (const auto& [part, contents] : parts.members()) {
-    valid_name(part);
+    checked_name(part);
     for (const auto& [path, entry] : contents.at("files").members()) {
       require(is_valid_path(path), path, "is not a plain relative ASCII path");
       const auto* executable = entry.find("executable");
@@ -132,7 +132,7 @@ void read_parts(const Json& parts, Manifest& manifest) {
 
 Manifest from_json(const Json& json) {
   check_document(json);
-  Manifest manifest{.name = valid_name(json.at("name").string()),
+  Manifest manifest{.name = checked_name(json.at("name").string()),
                     .version = json.at("version").string(),
                     .variant = read_optional_string(json, "variant"),
                     .abi = json.at("abi").natural(),
@@ -141,7 +141,7 @@ Manifest from_json(const Json& json) {
                     .toolkit = read_optional_string(json, "toolkit")};
   require(is_valid_version(manifest.version), manifest.version, "is not a valid version");
   if (manifest.variant) {
-    valid_name(*manifest.variant);
+    checked_name(*manifest.variant);
   }
   if (const auto* metadata = json.find("metadata")) {
     manifest.metadata = *metadata;
@@ -153,16 +153,16 @@ Manifest from_json(const Json& json) {
   }
   if (const auto* features = json.find("features")) {
     for (const auto& [name, on] : features->members()) {
-      manifest.features[valid_name(name)] = on.boolean();
+      manifest.features[checked_name(name)] = on.boolean();
     }
   }
   for (const auto& name : read_strings(json, "absent_modules")) {
-    manifest.absent_modules.insert(valid_name(name));
+    manifest.absent_modules.insert(checked_name(name));
   }
   read_parts(json.at("parts"), manifest);
   for (const auto& [name, module] : json.at("modules").members()) {
     if (const auto kind = parse_kind(module.at("kind").string())) {
-      manifest.modules.emplace(valid_name(name), read_module(module, *kind, manifest));
+      manifest.modules.emplace(checked_name(name), read_module(module, *kind, manifest));
     }
   }
   return manifest;

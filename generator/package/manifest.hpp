@@ -2,10 +2,18 @@
 
 #include "base/hash.hpp"
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "target/compatibility.hpp"
 #include "target/kernel.hpp"
+#include "target/target.hpp"
 
+#include <cstdint>
 #include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace cupack::package {
 
@@ -80,7 +88,7 @@ struct Manifest {
   std::map<std::string, bool> features{};
   std::map<std::string, Module> modules{};
   std::set<std::string> absent_modules{}; ///< In the recipe, but not in this package.
-  /// By path: every file of every part, but for the manifest and its signature.
+  /// By path: every file of every part, except the manifest and its signature.
   std::map<std::string, File> files{};
 
   /// Of all images; libraries do not count.

@@ -2,13 +2,19 @@
 
 #include "base/base64.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "package/limits.hpp"
 
 #include <algorithm>
+#include <array>
+#include <memory>
 #include <openssl/err.h>
 #include <openssl/evp.h>
+#include <optional>
+#include <string>
+#include <string_view>
 
 namespace cupack::package {
 namespace {
@@ -17,11 +23,11 @@ constexpr std::string_view untrusted_label = "untrusted comment:";
 constexpr std::string_view trusted_label = "trusted comment: ";
 constexpr std::size_t ed25519_bytes = 64;
 
-const unsigned char* raw(std::string_view bytes) {
+const unsigned char* as_unsigned(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
 }
 
-unsigned char* writable(std::string& bytes) {
+unsigned char* as_writable(std::string& bytes) {
   return reinterpret_cast<unsigned char*>(bytes.data());
 }
 
@@ -30,27 +36,29 @@ std::string as_string(const std::array<char, Size>& bytes) {
   return {bytes.data(), Size};
 }
 
-void require(bool worked, std::string_view algorithm) {
+void require_algorithm(bool worked, std::string_view algorithm) {
   if (!worked) {
     throw base::failure(fmt::format("OpenSSL does not offer {}", algorithm),
                         "check the OpenSSL configuration");
   }
 }
 
-bool ed25519_holds(const PublicKey& signer, std::string_view signature, std::string_view message) {
+bool ed25519_verifies(const PublicKey& signer, std::string_view signature,
+                      std::string_view message) {
   const std::unique_ptr<EVP_PKEY, void (*)(EVP_PKEY*)> key(
-      EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, raw(as_string(signer.bytes)),
+      EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, as_unsigned(as_string(signer.bytes)),
                                   signer.bytes.size()),
       EVP_PKEY_free);
   const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
                                                                    EVP_MD_CTX_free);
-  require(key && context &&
-              EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1,
-          "Ed25519");
+  require_algorithm(key && context &&
+                        EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key.get()) ==
+                            1,
+                    "Ed25519");
   // The program around libcupack may use OpenSSL too, and must not find our errors in its queue.
   ERR_set_mark();
-  const int verdict = EVP_DigestVerify(context.get(), raw(signature), signature.size(),
-                                       raw(message), message.size());
+  const int verdict = EVP_DigestVerify(context.get(), as_unsigned(signature), signature.size(),
+                                       as_unsigned(message), message.size());
   ERR_pop_to_mark();
   return verdict == 1;
 }
@@ -105,17 +113,19 @@ std::string PublicKey::text() const {
 }
 
 Prehash::Prehash() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  require(context_ && EVP_DigestInit_ex(context_.get(), EVP_blake2b512(), nullptr) == 1, "BLAKE2b");
+  require_algorithm(context_ && EVP_DigestInit_ex(context_.get(), EVP_blake2b512(), nullptr) == 1,
+                    "BLAKE2b");
 }
 
 Prehash& Prehash::update(std::string_view data) {
-  require(EVP_DigestUpdate(context_.get(), data.data(), data.size()) == 1, "BLAKE2b");
+  require_algorithm(EVP_DigestUpdate(context_.get(), data.data(), data.size()) == 1, "BLAKE2b");
   return *this;
 }
 
 std::string Prehash::finish() {
   std::string digest(64, '\0');
-  require(EVP_DigestFinal_ex(context_.get(), writable(digest), nullptr) == 1, "BLAKE2b");
+  require_algorithm(EVP_DigestFinal_ex(context_.get(), as_writable(digest), nullptr) == 1,
+                    "BLAKE2b");
   return digest;
 }
 
@@ -148,8 +158,8 @@ std::string Signature::text() const {
 
 bool Signature::holds(const PublicKey& signer, std::string_view contents) const {
   const std::string digest = prehashed ? Prehash().update(contents).finish() : "";
-  return ed25519_holds(signer, of_file, prehashed ? std::string_view(digest) : contents) &&
-         ed25519_holds(signer, of_comment, of_file + trusted_comment);
+  return ed25519_verifies(signer, of_file, prehashed ? std::string_view(digest) : contents) &&
+         ed25519_verifies(signer, of_comment, of_file + trusted_comment);
 }
 
 } // namespace cupack::package

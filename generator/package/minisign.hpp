@@ -1,8 +1,15 @@
 #pragma once
 
+#include "base/files.hpp"
 #include "base/hash.hpp"
 
-// The public half of minisign's formats. Signing is in the archive layer.
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// The public half of minisign's formats. Signing is in the release layer.
 namespace cupack::package {
 
 /// Says which key to try. Anyone can choose any id, so it proves nothing.

@@ -1,6 +1,10 @@
 #pragma once
 
+#include "base/files.hpp"
 #include "package/tree.hpp"
+
+#include <optional>
+#include <string>
 
 namespace cupack::package {
 

@@ -2,7 +2,12 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/text.hpp"
 #include "package/layout.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
 
 namespace cupack::package {
 namespace {
@@ -26,7 +31,7 @@ bool has_long_component(std::string_view path) {
   return false;
 }
 
-base::Error misplaced(std::string_view path, std::string_view complaint) {
+base::Error bad_path_error(std::string_view path, std::string_view complaint) {
   return base::untrusted(fmt::format("the manifest lists {}, {}", base::quote(path), complaint),
                          "cupack does not write such packages; do not use this one");
 }
@@ -35,7 +40,7 @@ void check_not_a_folder(const Manifest& manifest, const std::string& path) {
   const std::string folder = path + '/';
   const auto below = manifest.files.lower_bound(folder);
   if (below != manifest.files.end() && below->first.starts_with(folder)) {
-    throw misplaced(below->first, "whose folder is a file");
+    throw bad_path_error(below->first, "whose folder is a file");
   }
 }
 
@@ -50,23 +55,23 @@ void check_places(const Manifest& manifest) {
   const std::string headers = include_folder(manifest.name) + '/';
   const auto libdir = manifest.host ? std::optional(manifest.host->libdir) : std::nullopt;
   if (libdir && !is_valid_libdir(*libdir)) {
-    throw misplaced(*libdir, "which is no folder for libraries");
+    throw bad_path_error(*libdir, "which is no folder for libraries");
   }
   const std::string pkg_config = pkg_config_path(manifest.name, libdir);
   for (const auto& entry : manifest.files) {
     const std::string& path = entry.first;
     if (!path.starts_with(own) && !path.starts_with(headers) && path != pkg_config &&
         !(libdir && is_library(path, *libdir))) {
-      throw misplaced(path, "which is outside the package's own places");
+      throw bad_path_error(path, "which is outside the package's own places");
     }
     if (has_long_component(path) || base::contains(path, scratch_mark)) {
-      throw misplaced(path, "whose name is too long or reserved");
+      throw bad_path_error(path, "whose name is too long or reserved");
     }
     check_not_a_folder(manifest, path);
   }
   for (const auto& reserved : {manifest_path(manifest.name), signature_path(manifest.name)}) {
     if (manifest.files.contains(reserved)) {
-      throw misplaced(reserved, "which it cannot hold a digest of");
+      throw bad_path_error(reserved, "which it cannot hold a digest of");
     }
     check_not_a_folder(manifest, reserved);
   }

@@ -2,6 +2,8 @@
 
 #include "package/manifest.hpp"
 
+#include <string_view>
+
 namespace cupack::package {
 
 /// Marks the path of a file that cupack is still writing. No package may list one.

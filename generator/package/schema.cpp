@@ -2,6 +2,11 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/text.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
 
 namespace cupack::package {
 

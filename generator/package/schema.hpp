@@ -2,9 +2,13 @@
 
 #include "base/hash.hpp"
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "target/target.hpp"
 
 #include <map>
+#include <optional>
+#include <string>
+#include <string_view>
 
 // What all of cupack's stored JSON files have in common.
 namespace cupack::package {

@@ -1,15 +1,28 @@
 #include "package/tree.hpp"
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/hash.hpp"
 #include "base/interrupt.hpp"
+#include "base/json.hpp"
 #include "base/parallel.hpp"
+#include "base/text.hpp"
 #include "package/layout.hpp"
 #include "package/limits.hpp"
 #include "package/places.hpp"
 
+#include <algorithm>
+#include <cstdint>
 #include <fcntl.h>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <sys/stat.h>
+#include <vector>
 
 namespace cupack::package {
 namespace {
@@ -21,7 +34,7 @@ struct RegularFile {
   std::uint64_t size = 0;
 };
 
-base::Error missing(const Path& path) {
+base::Error missing_file_error(const Path& path) {
   return base::untrusted(fmt::format("{} is missing", base::quote(path.string())),
                          "install or build the package again");
 }
@@ -66,10 +79,10 @@ std::optional<std::string> read_limited(const Path& path, std::uint64_t limit) {
   return file ? std::optional(read_all(*file, path)) : std::nullopt;
 }
 
-RegularFile open_listed(const Path& place, const std::string& path, const File& listed) {
-  auto file = open_regular(place);
+RegularFile open_listed(const Path& full_path, const std::string& path, const File& listed) {
+  auto file = open_regular(full_path);
   if (!file) {
-    throw missing(place);
+    throw missing_file_error(full_path);
   }
   check_size(path, listed, file->size);
   return std::move(*file);
@@ -116,7 +129,7 @@ SignedManifest load_manifest(const Location& location, const Trust& trust, Detai
   const Path path = location.root / manifest_path(location.name);
   auto text = read_limited(path, max_manifest_bytes);
   if (!text) {
-    throw missing(path);
+    throw missing_file_error(path);
   }
   auto signature = read_limited(location.root / signature_path(location.name), max_minisign_bytes);
   auto loaded = authenticate(std::move(*text), std::move(signature), trust, detail);
@@ -159,8 +172,8 @@ Parts present_parts(const Path& root, const Manifest& manifest) {
 }
 
 std::string read_checked(const Path& root, const Manifest& manifest, const std::string& path) {
-  const Path place = root / path;
-  std::string bytes = read_all(open_listed(place, path, manifest.files.at(path)), place);
+  const Path full_path = root / path;
+  std::string bytes = read_all(open_listed(full_path, path, manifest.files.at(path)), full_path);
   check_contents(manifest, path, bytes);
   return bytes;
 }
@@ -168,14 +181,14 @@ std::string read_checked(const Path& root, const Manifest& manifest, const std::
 void stream_checked(const Path& root, const Manifest& manifest, const std::string& path,
                     const std::function<void(std::string_view)>& consume) {
   const File& listed = manifest.files.at(path);
-  const Path place = root / path;
-  const auto file = open_listed(place, path, listed);
+  const Path full_path = root / path;
+  const auto file = open_listed(full_path, path, listed);
   std::string buffer(std::min<std::uint64_t>(listed.size, 128 << 10), '\0');
   base::Sha256Hasher hasher;
   for (std::uint64_t left = listed.size; left > 0;) {
     base::throw_if_interrupted();
     const auto got = base::read_some(file.fd, buffer.data(),
-                                     std::min<std::uint64_t>(left, buffer.size()), place);
+                                     std::min<std::uint64_t>(left, buffer.size()), full_path);
     if (got == 0) {
       break;
     }

@@ -1,6 +1,13 @@
 #pragma once
 
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "package/trust.hpp"
+
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
 
 // A package that lies unpacked in a tree: a build's output or an install prefix. Whatever is
 // missing or changed is an Error of kind `untrusted`.
@@ -24,7 +31,8 @@ Location locate(const base::Path& folder);
 SignedManifest load_manifest(const Location& location, const Trust& trust,
                              Detail detail = Detail::whole);
 
-/// The parts that `has` says are there. Refuses one that is only half there.
+/// The parts whose files are all present, according to `has`. Refuses a part with only some of
+/// them.
 Parts whole_parts(const Manifest& manifest, const std::function<bool(const std::string&)>& has);
 /// The same for a tree, by the files' names alone. The common part must be there.
 Parts present_parts(const base::Path& root, const Manifest& manifest);

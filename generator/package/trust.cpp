@@ -2,15 +2,21 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
 #include "package/limits.hpp"
 #include "package/places.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
 
 namespace cupack::package {
 namespace {
 
-constexpr const char* get_again = "the package was damaged or changed; get or build it again";
+constexpr const char* damage_hint = "the package was damaged or changed; get or build it again";
 
 void check_limit(std::uint64_t amount, std::uint64_t limit, std::string_view what) {
   if (amount > limit) {
@@ -72,7 +78,7 @@ std::optional<PublicKey> check_signature(std::string_view text,
   if (base::contains(trusted, parsed.key.text())) {
     throw base::untrusted(
         fmt::format("the signature by key {} does not match the manifest", parsed.key.text()),
-        get_again);
+        damage_hint);
   }
   throw base::untrusted(
       fmt::format("the package is signed by key {}, which is not trusted (trusted: {})",
@@ -109,7 +115,7 @@ void check_size(const std::string& path, const File& listed, std::uint64_t size)
   if (size != listed.size) {
     throw base::untrusted(fmt::format("{} has {} bytes, but the manifest says {}",
                                       base::quote(path), size, listed.size),
-                          get_again);
+                          damage_hint);
   }
 }
 
@@ -117,7 +123,7 @@ void check_digest(const std::string& path, const File& listed, const base::Sha25
   if (digest != listed.sha256) {
     throw base::untrusted(
         fmt::format("{} does not match its SHA-256 digest in the manifest", base::quote(path)),
-        get_again);
+        damage_hint);
   }
 }
 

@@ -1,14 +1,21 @@
 #pragma once
 
+#include "base/hash.hpp"
 #include "package/manifest.hpp"
 #include "package/minisign.hpp"
 
-// The chain of trust, from memory: key, signature, manifest, files. Every refusal here is an Error
-// of kind `untrusted`.
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The chain of trust: a key verifies the signature, the signature the manifest, and the manifest
+// the files. Nothing here reads the disk. Every refusal is an Error of kind `untrusted`.
 namespace cupack::package {
 
-/// Whose packages to accept. With no keys a signature is not looked at; with keys, one that is
-/// present must be theirs, even if unsigned packages are allowed.
+/// Whose packages to accept. With `allow_unsigned` and no keys, a signature is ignored. With keys,
+/// a signature that is present must be by one of them, even if unsigned packages are allowed.
 struct Trust {
   std::vector<PublicKey> keys{};
   bool allow_unsigned = false;
@@ -37,7 +44,8 @@ std::optional<PublicKey> check_signature(std::string_view text,
 SignedManifest authenticate(std::string text, std::optional<std::string> signature,
                             const Trust& trust, Detail detail = Detail::whole);
 
-/// What was asked for. A signature does not say which package a file was meant to be.
+/// The package that was asked for. A valid signature does not rule out another package by the same
+/// signer.
 struct Expected {
   std::optional<std::string> name{};
   std::optional<std::string> version{};

@@ -2,7 +2,10 @@
 
 #include "base/text.hpp"
 
+#include <algorithm>
+#include <string>
 #include <tuple>
+#include <vector>
 
 namespace cupack::package {
 namespace {

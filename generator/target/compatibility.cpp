@@ -16,23 +16,25 @@ bool is_tegra(Capability capability) {
   return std::find(numbers.begin(), numbers.end(), capability.number()) != numbers.end();
 }
 
-std::string reach_of(const Target& target, Capability gpu) {
-  const auto own = target.capability;
+std::string where_it_runs(const Target& target, Capability gpu) {
+  const auto built_for = target.capability;
   if (target.scope == Scope::exact) {
-    return fmt::format("runs on compute capability {} only", own.text());
+    return fmt::format("runs on compute capability {} only", built_for.text());
   }
   if (target.scope == Scope::plain && target.is_ptx()) {
-    return fmt::format("is PTX for compute capability {} and newer", own.text());
+    return fmt::format("is PTX for compute capability {} and newer", built_for.text());
   }
-  if (own.major == gpu.major && own < gpu) {
-    return fmt::format("is machine code for {}, and Tegra GPUs share none with others", own.text());
+  if (built_for.major == gpu.major && built_for < gpu) {
+    return fmt::format("is machine code for {}, and Tegra GPUs share none with others",
+                       built_for.text());
   }
   return fmt::format("is {} for compute capability {} and later {}.x only",
-                     target.is_ptx() ? "family PTX" : "machine code", own.text(), own.major);
+                     target.is_ptx() ? "family PTX" : "machine code", built_for.text(),
+                     built_for.major);
 }
 
-/// Greater is better.
-auto merit(const Target& target) {
+/// A sort key: of two targets that both run, the one with the greater key is chosen.
+auto preference(const Target& target) {
   return std::tuple(!target.is_ptx(), target.scope == Scope::exact, target.capability,
                     target.scope);
 }
@@ -41,7 +43,7 @@ template <class Predicate>
 std::optional<Target> best_where(const Targets& available, Predicate usable) {
   std::optional<Target> best;
   for (const auto& target : available) {
-    if (usable(target) && (!best || merit(target) > merit(*best))) {
+    if (usable(target) && (!best || preference(target) > preference(*best))) {
       best = target;
     }
   }
@@ -51,23 +53,24 @@ std::optional<Target> best_where(const Targets& available, Predicate usable) {
 } // namespace
 
 bool runs_on(const Target& target, Capability gpu) {
-  const auto own = target.capability;
-  if (own == gpu) {
+  const auto built_for = target.capability;
+  if (built_for == gpu) {
     return true;
   }
-  if (own > gpu || target.scope == Scope::exact) {
+  if (built_for > gpu || target.scope == Scope::exact) {
     return false;
   }
   if (target.scope == Scope::family) {
-    return own.major == gpu.major;
+    return built_for.major == gpu.major;
   }
-  return target.is_ptx() || (own.major == gpu.major && !is_tegra(own) && !is_tegra(gpu));
+  return target.is_ptx() ||
+         (built_for.major == gpu.major && !is_tegra(built_for) && !is_tegra(gpu));
 }
 
 std::optional<Refusal> refusal(const Needs& image, const Device& device) {
   const std::string native = Target{device.capability}.name();
   if (!runs_on(image.target, device.capability)) {
-    return Refusal{reach_of(image.target, device.capability),
+    return Refusal{where_it_runs(image.target, device.capability),
                    fmt::format("build for {}, or add PTX for an older target", native)};
   }
   if (device.driver < image.min_driver) {
@@ -87,7 +90,7 @@ std::vector<std::size_t> rank(const std::vector<Needs>& images, const Device& de
     }
   }
   std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return std::pair(merit(images[a].target), b) > std::pair(merit(images[b].target), a);
+    return std::pair(preference(images[a].target), b) > std::pair(preference(images[b].target), a);
   });
   return order;
 }

@@ -2,6 +2,11 @@
 
 #include "target/target.hpp"
 
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
 // Which image runs on which GPU and driver, and why not. No other file holds these rules.
 namespace cupack::target {
 
@@ -35,15 +40,15 @@ std::vector<std::size_t> rank(const std::vector<Needs>& images, const Device& de
 /// The best of `available` for a GPU, given a new enough driver.
 std::optional<Target> best_for(const Targets& available, Capability gpu);
 
-/// The best of `available` that serves whoever asked for `wanted`. Machine code is served by
-/// anything that runs on its GPU; PTX only by PTX that reaches at least the same GPUs.
+/// The best of `available` that can stand in for `wanted`. For machine code that is anything
+/// that runs on its GPU; for PTX, only PTX that runs on at least the same GPUs.
 std::optional<Target> cover(const Targets& available, const Target& wanted);
 
 /// Machine code needs only a driver of the toolkit's major version.
 CudaVersion min_driver_for_machine_code(CudaVersion toolkit);
 /// PTX needs a driver that knows its instruction set.
 CudaVersion min_driver_for_ptx(PtxVersion isa);
-/// What a fatbin entry that is compressed with zstd needs besides.
+/// Older drivers cannot read a fatbin entry that is compressed with zstd.
 constexpr CudaVersion min_driver_for_zstd{12, 4};
 
 /// The newest CUDA version that a driver release such as "580.178.04" is known to support.

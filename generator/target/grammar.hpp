@@ -2,6 +2,10 @@
 
 #include "target/target.hpp"
 
+#include <string>
+#include <string_view>
+#include <vector>
+
 // Targets as people write them. Whatever is not understood is a usage Error that quotes the word.
 namespace cupack::target {
 
@@ -11,7 +15,8 @@ enum class Dialect {
   torch, ///< TORCH_CUDA_ARCH_LIST: also takes names such as "Ampere".
 };
 
-/// A list of targets, before a toolkit and the GPUs present have given it a meaning.
+/// A list of targets, as it was written. Expanding "all" and "?" takes a toolkit, and "native" the
+/// GPUs that are present.
 struct Request {
   Targets required{};
   Targets if_supported{}; ///< Written with "?".

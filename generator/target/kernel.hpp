@@ -13,8 +13,8 @@ struct Parameter {
   bool operator==(const Parameter&) const = default;
 };
 
-/// A __global__ function as compiled for one target: what `image` reads and a manifest keeps.
-/// A figure that the image does not tell, as PTX does not tell registers, is empty.
+/// A __global__ function as compiled for one target: what `image_info` reads and a manifest keeps.
+/// A figure that the image does not record is empty. PTX, for one, has no register count.
 struct Kernel {
   std::string name{};
   std::string demangled{}; ///< Empty for an extern "C" kernel.

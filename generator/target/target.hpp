@@ -3,7 +3,10 @@
 #include "target/version.hpp"
 
 #include <cstdint>
+#include <optional>
 #include <set>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace cupack::target {

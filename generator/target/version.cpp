@@ -3,6 +3,8 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 
+#include <vector>
+
 namespace cupack::target {
 namespace {
 

@@ -1,9 +1,12 @@
 #include "libcupack/capi/boundary.hpp"
 
+#include "base/error.hpp"
 #include "base/format.hpp"
+#include "driver/api.hpp"
 
 #include <algorithm>
 #include <array>
+#include <string>
 
 struct cupack_error {
   std::string message;

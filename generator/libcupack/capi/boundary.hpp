@@ -2,6 +2,7 @@
 
 #include "libcupack/loader/package.hpp"
 
+#include <memory>
 #include <type_traits>
 
 // What the files of the C interface share.
@@ -15,6 +16,7 @@ namespace cupack::loader {
 /// For a catch block: turns the exception into a status and, if asked for, an error object.
 cupack_status report_exception(cupack_error** error) noexcept;
 
+/// Runs the body of a C function, turning an exception into its status and error object.
 template <class Work>
 cupack_status guarded(cupack_error** error, Work work) {
   try {
@@ -38,9 +40,9 @@ T* required(T* pointer, const char* argument) {
   return pointer;
 }
 
-/// Sets a result that the caller may not want.
+/// Sets an output parameter that may be NULL.
 template <class T>
-void give(T* result, std::type_identity_t<T> value) {
+void set_if_wanted(T* result, std::type_identity_t<T> value) {
   if (result != nullptr) {
     *result = value;
   }
@@ -50,7 +52,7 @@ void give(T* result, std::type_identity_t<T> value) {
 /// library adds a member, it must go on accepting the sizes before it.
 void check_struct_size(const void* options, std::size_t given, std::size_t known);
 
-/// Gives CUPACK_CURRENT_DEVICE its meaning.
+/// Turns CUPACK_CURRENT_DEVICE into a device's number, and returns any other value as it is.
 int resolve_device(int device);
 
 } // namespace cupack::loader

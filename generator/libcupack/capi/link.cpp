@@ -1,10 +1,12 @@
 // The C interface: linking.
 #include "libcupack/loader/link.hpp"
 #include "base/environment.hpp"
+#include "base/error.hpp"
 #include "base/format.hpp"
 #include "libcupack/capi/boundary.hpp"
 
 #include <sys/auxv.h>
+#include <vector>
 
 using namespace cupack;
 using loader::required;
@@ -15,7 +17,7 @@ struct cupack_linked {
 
 namespace {
 
-loader::LinkOptions read_options(const cupack_link_options& given) {
+loader::LinkOptions read_link_options(const cupack_link_options& given) {
   loader::check_struct_size(&given, given.struct_size, sizeof given);
   const auto has = [&](unsigned flags) { return (given.flags & flags) != 0; };
   if (has(~(CUPACK_LINK_NO_CACHE | CUPACK_LINK_LINE_INFO | CUPACK_LINK_DEBUG |
@@ -30,7 +32,8 @@ loader::LinkOptions read_options(const cupack_link_options& given) {
   }
   if (given.cache_folder != nullptr) {
     options.cache_folder = base::absolute_path(given.cache_folder);
-  } else if (::getauxval(AT_SECURE) == 0) { // Else the caller's variables would say where to write.
+  } else if (::getauxval(AT_SECURE) == 0) {
+    // A set-user-ID program must not let its caller's variables say where to write.
     options.cache_folder = base::user_cache_folder();
   }
   return options;
@@ -62,13 +65,13 @@ cupack_status cupack_link(const cupack_link_input* inputs, size_t input_count, i
       list.push_back(read_input(required(inputs, "inputs")[i], i));
     }
     const cupack_link_options defaults{sizeof defaults, 0, 0, nullptr};
-    const auto chosen = read_options(options != nullptr ? *options : defaults);
+    const auto chosen = read_link_options(options != nullptr ? *options : defaults);
     *linked = new cupack_linked{loader::link(list, loader::resolve_device(device), chosen)};
   });
 }
 
 const void* cupack_linked_cubin(const cupack_linked* linked, size_t* size) {
-  loader::give(size, linked != nullptr ? linked->linked.output.cubin.size() : 0);
+  loader::set_if_wanted(size, linked != nullptr ? linked->linked.output.cubin.size() : 0);
   return linked != nullptr ? linked->linked.output.cubin.data() : nullptr;
 }
 

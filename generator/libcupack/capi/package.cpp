@@ -1,19 +1,23 @@
 // The C interface: packages, images and kernels.
+#include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/text.hpp"
+#include "driver/api.hpp"
 #include "libcupack/capi/boundary.hpp"
 #include "libcupack/loader/open.hpp"
 
 #include <algorithm>
 #include <span>
+#include <string>
 
 using namespace cupack;
-using loader::give;
 using loader::guarded;
 using loader::required;
+using loader::set_if_wanted;
 
 namespace {
 
-loader::OpenOptions read_options(const cupack_open_options* given) {
+loader::OpenOptions read_open_options(const cupack_open_options* given) {
   if (given != nullptr) {
     loader::check_struct_size(given, given->struct_size, sizeof *given);
   }
@@ -58,8 +62,8 @@ target::Device read_device(int compute_capability, int driver_version) {
                               : target::CudaVersion::from_number(driver_version)};
 }
 
-struct Extent {
-  explicit Extent(const unsigned* given)
+struct Dimensions {
+  explicit Dimensions(const unsigned* given)
       : x(given[0]), y(std::max(given[1], 1U)), z(std::max(given[2], 1U)) {}
   std::string text() const { return fmt::format("{}x{}x{}", x, y, z); }
 
@@ -74,8 +78,8 @@ cupack_status cupack_open(const char* location, const cupack_open_options* optio
                           cupack_package** package, cupack_error** error) {
   return guarded(error, [&] {
     *required(package, "package") = nullptr;
-    *package =
-        new cupack_package{loader::open(required(location, "location"), read_options(options))};
+    *package = new cupack_package{
+        loader::open(required(location, "location"), read_open_options(options))};
   });
 }
 
@@ -90,8 +94,8 @@ cupack_status cupack_open_embedded(const cupack_embedded* embedded,
       files.try_emplace(required(file.path, "path"),
                         static_cast<const char*>(required(file.data, "data")), file.size);
     }
-    *package = new cupack_package{loader::open_memory(required(embedded->name, "name"),
-                                                      std::move(files), read_options(options))};
+    *package = new cupack_package{loader::open_memory(
+        required(embedded->name, "name"), std::move(files), read_open_options(options))};
   });
 }
 
@@ -118,26 +122,26 @@ cupack_status cupack_image(cupack_package* package, const char* module, int comp
                            int driver_version, const void** data, size_t* size, const char** target,
                            cupack_error** error) {
   return guarded(error, [&] {
-    give(size, 0);
-    give(target, nullptr);
+    set_if_wanted(size, 0);
+    set_if_wanted(target, nullptr);
     *required(data, "data") = nullptr;
     const auto& image = opened(package).best_image(required(module, "module"),
                                                    read_device(compute_capability, driver_version));
     *data = image.bytes.view().data();
-    give(size, image.bytes.view().size());
-    give(target, image.target.c_str());
+    set_if_wanted(size, image.bytes.view().size());
+    set_if_wanted(target, image.target.c_str());
   });
 }
 
 cupack_status cupack_library(cupack_package* package, const char* module, int device,
                              CUlib_st** library, const char** target, cupack_error** error) {
   return guarded(error, [&] {
-    give(target, nullptr);
+    set_if_wanted(target, nullptr);
     *required(library, "library") = nullptr;
     const auto& loaded =
         opened(package).load(required(module, "module"), loader::resolve_device(device));
     *library = loaded.library->handle();
-    give(target, loaded.image->target.c_str());
+    set_if_wanted(target, loaded.image->target.c_str());
   });
 }
 
@@ -154,8 +158,8 @@ cupack_status cupack_launch(cupack_package* package, const char* module, const c
                             int device, const cupack_launch_config* config, void** arguments,
                             cupack_error** error) {
   return guarded(error, [&] {
-    const Extent grid(required(config, "config")->grid);
-    const Extent block(config->block);
+    const Dimensions grid(required(config, "config")->grid);
+    const Dimensions block(config->block);
     const int number = loader::resolve_device(device);
     auto* kernel =
         opened(package).kernel(required(module, "module"), required(name, "name"), number);

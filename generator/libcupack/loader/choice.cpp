@@ -1,8 +1,14 @@
 #include "libcupack/loader/choice.hpp"
 
 #include "base/format.hpp"
+#include "base/text.hpp"
+#include "target/target.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace cupack::loader {
 namespace {

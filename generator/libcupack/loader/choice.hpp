@@ -1,8 +1,15 @@
 #pragma once
 
+#include "base/text.hpp"
 #include "driver/api.hpp"
 #include "libcupack/loader/error.hpp"
 #include "package/manifest.hpp"
+#include "target/target.hpp"
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace cupack::loader {
 
@@ -27,7 +34,8 @@ struct Choice {
 /// those that would run.
 Choice choose(const std::vector<target::Needs>& images, const target::Device& device,
               const std::function<bool(const target::Target&)>& is_present);
-/// Adds the images that do not suit the device. Wording their reasons takes longer than choosing.
+/// `passed_over`, and the images that do not suit the device. choose() leaves those out because
+/// formatting their reasons takes longer than choosing.
 std::vector<Rejection> all_rejections(const std::vector<target::Needs>& images,
                                       const target::Device& device,
                                       const std::vector<Rejection>& passed_over);

@@ -3,6 +3,8 @@
 #include "base/error.hpp"
 #include "libcupack/include/cupack.h"
 
+#include <string>
+
 namespace cupack::loader {
 
 /// An error that knows its status in the C interface.

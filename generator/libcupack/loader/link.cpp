@@ -1,10 +1,18 @@
 #include "libcupack/loader/link.hpp"
 
+#include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/hash.hpp"
 #include "base/stopwatch.hpp"
+#include "base/text.hpp"
+#include "driver/api.hpp"
 #include "image/format.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace cupack::loader {
 namespace {
@@ -30,11 +38,12 @@ InputType type_of(std::string_view bytes, const std::string& name) {
 }
 
 /// An input's bytes. For a module these are its best image that the driver has not refused.
-class Operand {
+class InputSource {
 public:
-  Operand(const LinkInput& input, const target::Device& device) : input_(input), device_(device) {
+  InputSource(const LinkInput& input, const target::Device& device)
+      : input_(input), device_(device) {
     if (input.package == nullptr) {
-      own_ = Bytes::borrow(input.bytes);
+      given_bytes_ = Bytes::borrow(input.bytes);
       return;
     }
     if (input.package->module(input.name).kind == package::ModuleKind::fatbin) {
@@ -48,8 +57,8 @@ public:
   const std::string& name() const { return input_.name; }
 
   std::string_view bytes() const {
-    if (own_) {
-      return own_->view();
+    if (given_bytes_) {
+      return given_bytes_->view();
     }
     if (choice_.usable.empty()) {
       throw input_.package->no_image(name(), device_, choice_);
@@ -57,10 +66,10 @@ public:
     return input_.package->image(name(), choice_.usable.front()).bytes.view();
   }
 
-  /// Whether there may be another image to try.
-  bool pass_over(const driver::Error& error) {
+  /// Drops the module's current image if `error` blames it. Returns whether it did.
+  bool try_next_image(const driver::Error& error) {
     // invalid_source is the linker's word for a symbol that is defined twice.
-    if (own_ || !driver::refuses_image(error.result()) ||
+    if (given_bytes_ || !driver::refuses_image(error.result()) ||
         error.result() == driver::Result::invalid_source) {
       return false;
     }
@@ -73,40 +82,40 @@ public:
 private:
   const LinkInput& input_;
   target::Device device_;
-  std::optional<Bytes> own_;
+  std::optional<Bytes> given_bytes_;
   Choice choice_;
 };
 
-struct Piece {
-  Operand* operand;
+struct LinkerInput {
+  InputSource* source;
   InputType type;
   std::string_view bytes;
 };
 
-std::vector<Piece> distinct_pieces(std::vector<Operand>& operands) {
-  std::vector<Piece> pieces;
-  for (auto& operand : operands) {
-    auto bytes = operand.bytes();
-    const InputType type = type_of(bytes, operand.name());
+std::vector<LinkerInput> distinct_inputs(std::vector<InputSource>& sources) {
+  std::vector<LinkerInput> inputs_to_link;
+  for (auto& source : sources) {
+    auto bytes = source.bytes();
+    const InputType type = type_of(bytes, source.name());
     if (type == InputType::ptx) {
       bytes = bytes.substr(0, bytes.find('\0'));
     }
-    if (std::none_of(pieces.begin(), pieces.end(),
-                     [&](const Piece& piece) { return piece.bytes == bytes; })) {
-      pieces.push_back({&operand, type, bytes});
+    if (std::none_of(inputs_to_link.begin(), inputs_to_link.end(),
+                     [&](const LinkerInput& input) { return input.bytes == bytes; })) {
+      inputs_to_link.push_back({&source, type, bytes});
     }
   }
-  return pieces;
+  return inputs_to_link;
 }
 
-base::Sha256 key_of(const std::vector<Piece>& pieces, const target::Device& device,
-                    const driver::LinkSettings& settings) {
+base::Sha256 link_cache_key(const std::vector<LinkerInput>& inputs_to_link,
+                            const target::Device& device, const driver::LinkSettings& settings) {
   base::Sha256Hasher hasher;
   hasher.field(fmt::format("cupack link 1; {}; {}; {} {} {} {}", device.capability.text(),
                            driver::api().identity, settings.max_registers, settings.line_info,
                            settings.debug, settings.verbose));
-  for (const auto& piece : pieces) {
-    hasher.field(piece.operand->name()).field(piece.bytes); // The log holds the names.
+  for (const auto& input : inputs_to_link) {
+    hasher.field(input.source->name()).field(input.bytes); // The log holds the names.
   }
   return hasher.finish();
 }
@@ -119,33 +128,35 @@ Error link_error(const std::string& subject, const driver::Error& error,
   if (const auto lines = base::split(error.log(), "\n"); !lines.empty()) {
     message += "\n  " + base::printable(lines.front());
   }
-  const bool unfit = error.result() == driver::Result::no_binary_for_gpu ||
-                     error.result() == driver::Result::unsupported_ptx_version;
+  const bool wrong_target = error.result() == driver::Result::no_binary_for_gpu ||
+                            error.result() == driver::Result::unsupported_ptx_version;
   const bool refused = driver::refuses_image(error.result());
   return {refused ? CUPACK_ERROR_LINK : CUPACK_ERROR_DRIVER, message,
-          unfit ? "compile it with -rdc=true for this GPU, with a toolkit no newer than the driver"
-                : error.hint(),
+          wrong_target
+              ? "compile it with -rdc=true for this GPU, with a toolkit no newer than the driver"
+              : error.hint(),
           error.log(), static_cast<int>(error.result())};
 }
 
-/// Nothing if an image was refused, and its module has moved on to the next.
-std::optional<LinkOutput> run_linker(const std::vector<Piece>& pieces, const target::Device& device,
+/// Nothing if the driver refused a module's image: the caller then links again with the next best.
+std::optional<LinkOutput> run_linker(const std::vector<LinkerInput>& inputs_to_link,
+                                     const target::Device& device,
                                      const driver::LinkSettings& settings) {
   driver::Linker linker(settings);
-  for (const auto& piece : pieces) {
+  for (const auto& input : inputs_to_link) {
     try {
-      linker.add(piece.type, piece.bytes, piece.operand->name());
+      linker.add(input.type, input.bytes, input.source->name());
     } catch (const driver::Error& error) {
-      if (piece.operand->pass_over(error)) {
+      if (input.source->try_next_image(error)) {
         return std::nullopt;
       }
-      throw link_error(base::quote(piece.operand->name()), error, device);
+      throw link_error(base::quote(input.source->name()), error, device);
     }
   }
   try {
     return LinkOutput{linker.complete(), linker.log()};
   } catch (const driver::Error& error) {
-    throw link_error(base::count_of(pieces.size(), "input"), error, device);
+    throw link_error(base::count_of(inputs_to_link.size(), "input"), error, device);
   }
 }
 
@@ -154,10 +165,10 @@ std::optional<LinkOutput> run_linker(const std::vector<Piece>& pieces, const tar
 Linked link(const std::vector<LinkInput>& inputs, int device, const LinkOptions& options) {
   const base::Stopwatch stopwatch;
   const target::Device gpu = examine_device(device);
-  std::vector<Operand> operands;
-  operands.reserve(inputs.size());
+  std::vector<InputSource> sources;
+  sources.reserve(inputs.size());
   for (const auto& input : inputs) {
-    operands.emplace_back(input, gpu);
+    sources.emplace_back(input, gpu);
   }
   std::optional<LinkCache> cache;
   if (options.cache_folder) {
@@ -165,15 +176,15 @@ Linked link(const std::vector<LinkInput>& inputs, int device, const LinkOptions&
   }
   std::optional<driver::ContextScope> scope;
   while (true) {
-    const auto pieces = distinct_pieces(operands);
-    const auto key = key_of(pieces, gpu, options.settings);
+    const auto inputs_to_link = distinct_inputs(sources);
+    const auto key = link_cache_key(inputs_to_link, gpu, options.settings);
     if (auto output = cache ? cache->find(key) : std::nullopt) {
       return {std::move(*output), true, stopwatch.elapsed_ms()};
     }
     if (!scope) {
       scope.emplace(device);
     }
-    if (auto output = run_linker(pieces, gpu, options.settings)) {
+    if (auto output = run_linker(inputs_to_link, gpu, options.settings)) {
       if (cache) {
         cache->store(key, *output);
       }

@@ -1,7 +1,13 @@
 #pragma once
 
+#include "base/files.hpp"
 #include "libcupack/loader/link_cache.hpp"
 #include "libcupack/loader/package.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace cupack::loader {
 

@@ -5,10 +5,13 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <fcntl.h>
+#include <string_view>
 #include <sys/stat.h>
 #include <tuple>
 #include <unistd.h>
+#include <vector>
 
 // An entry is a checksum of the rest, the key, the log, a NUL and the cubin. The format's version
 // is part of the key.
@@ -18,23 +21,23 @@ namespace {
 constexpr std::uint64_t size_limit = 1'000'000'000;
 constexpr std::size_t checksum_size = sizeof(base::Checksum::bytes);
 
-bool is_own(const struct stat& status) {
+bool only_user_can_write(const struct stat& status) {
   return status.st_uid == ::geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 /// Examines the open file rather than the path, which could lead elsewhere a moment later.
-std::optional<std::string> read_own_file(const base::Path& path) {
+std::optional<std::string> read_private_file(const base::Path& path) {
   const base::Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   struct stat status {};
-  if (!fd || ::fstat(fd.get(), &status) != 0 || !S_ISREG(status.st_mode) || !is_own(status) ||
-      static_cast<std::uint64_t>(status.st_size) > size_limit) {
+  if (!fd || ::fstat(fd.get(), &status) != 0 || !S_ISREG(status.st_mode) ||
+      !only_user_can_write(status) || static_cast<std::uint64_t>(status.st_size) > size_limit) {
     return std::nullopt;
   }
   std::string bytes(status.st_size, '\0');
   if (TEMP_FAILURE_RETRY(::read(fd.get(), bytes.data(), bytes.size())) != status.st_size) {
     return std::nullopt;
   }
-  ::futimens(fd.get(), nullptr); // Marks it as used.
+  ::futimens(fd.get(), nullptr); // trim() evicts the oldest first.
   return bytes;
 }
 
@@ -45,11 +48,12 @@ LinkCache::LinkCache(const base::Path& folder)
 
 bool LinkCache::is_private() const {
   struct stat status {};
-  return ::lstat(folder_.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && is_own(status);
+  return ::lstat(folder_.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+         only_user_can_write(status);
 }
 
 std::optional<LinkOutput> LinkCache::find(const base::Sha256& key) const {
-  const auto entry = is_private() ? read_own_file(folder_ / key.hex()) : std::nullopt;
+  const auto entry = is_private() ? read_private_file(folder_ / key.hex()) : std::nullopt;
   if (!entry || entry->size() < checksum_size) {
     return std::nullopt;
   }

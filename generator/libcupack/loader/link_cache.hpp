@@ -1,6 +1,10 @@
 #pragma once
 
+#include "base/files.hpp"
 #include "base/hash.hpp"
+
+#include <optional>
+#include <string>
 
 namespace cupack::loader {
 
@@ -10,8 +14,7 @@ struct LinkOutput {
 };
 
 /// Results of links, on disk. What is found there runs on the GPU with no signature, so the cache
-/// is a folder that only this user can write to, and is not used if that is not so. It never fails:
-/// trouble is a miss.
+/// is used only if no other user can write to its folder. It never fails: any error is a miss.
 class LinkCache {
 public:
   /// Uses link-<uid> within `folder`.

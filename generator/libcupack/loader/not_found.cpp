@@ -1,12 +1,15 @@
 #include "libcupack/loader/not_found.hpp"
 
 #include "base/format.hpp"
+#include "base/text.hpp"
+
+#include <string>
 
 namespace cupack::loader {
 namespace {
 
 /// Whether "void ns::f<int>(float*)" is a function that someone might call "f" or "ns::f<int>".
-bool goes_by(const std::string& demangled, const std::string& name) {
+bool has_source_name(const std::string& demangled, const std::string& name) {
   const std::string text = ' ' + demangled;
   for (const char before : {' ', ':'}) {
     for (const char after : {'(', '<'}) {
@@ -25,7 +28,7 @@ std::string kernel_hint(const package::Module& module, const std::string& name) 
       if (kernel.name == name) {
         return fmt::format("the image for {} has it", image.target.name());
       }
-      if (goes_by(kernel.demangled, name)) {
+      if (has_source_name(kernel.demangled, name)) {
         return fmt::format("{} goes by its mangled name, {}; or declare it extern \"C\"",
                            base::quote(kernel.demangled), base::quote(kernel.name));
       }

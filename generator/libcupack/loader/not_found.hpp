@@ -3,6 +3,8 @@
 #include "libcupack/loader/error.hpp"
 #include "package/manifest.hpp"
 
+#include <string>
+
 // Explains a name that a package does not have.
 namespace cupack::loader {
 

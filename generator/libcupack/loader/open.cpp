@@ -1,10 +1,18 @@
 #include "libcupack/loader/open.hpp"
 
 #include "base/environment.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/text.hpp"
 #include "package/layout.hpp"
 #include "package/tree.hpp"
 
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <sys/auxv.h>
 
 namespace cupack::loader {
@@ -26,22 +34,22 @@ void check_expected(const package::Manifest& manifest, const package::Expected& 
 
 std::unique_ptr<Package> open_tree(const package::Location& location, const OpenOptions& options) {
   const auto where = base::quote((location.root / package::own_folder(location.name)).string());
-  package::SignedManifest head;
+  package::SignedManifest signed_manifest;
   try {
-    head = package::load_manifest(location, options.trust, detail);
+    signed_manifest = package::load_manifest(location, options.trust, detail);
   } catch (const base::Error& error) {
     throw error.within("cannot open " + where);
   }
-  check_expected(head.manifest, options.expected, where);
-  return std::make_unique<Package>(std::move(head), tree_storage(location.root));
+  check_expected(signed_manifest.manifest, options.expected, where);
+  return std::make_unique<Package>(std::move(signed_manifest), tree_storage(location.root));
 }
 
-bool holds(const Path& prefix, const std::string& name) {
+bool has_package(const Path& prefix, const std::string& name) {
   return package::is_valid_name(name) && base::is_file(prefix / package::manifest_path(name));
 }
 
 package::Location locate(const Path& folder, const std::optional<std::string>& name) {
-  if (name && holds(folder, *name)) {
+  if (name && has_package(folder, *name)) {
     return {folder, *name};
   }
   if (!base::is_folder(folder)) {
@@ -104,7 +112,7 @@ std::unique_ptr<Package> search(const std::string& name, const OpenOptions& opti
   std::optional<Error> mismatch;
   for (const auto& prefix : prefixes) {
     try {
-      if (holds(prefix, name)) {
+      if (has_package(prefix, name)) {
         return open_tree({prefix, name}, options);
       }
     } catch (const Error& error) {
@@ -146,16 +154,16 @@ std::unique_ptr<Package> open_memory(const std::string& name, MemoryFiles files,
                 fmt::format("{} has no {}", where, base::quote(package::manifest_path(name))),
                 "write its source again with 'cupack embed'");
   }
-  package::SignedManifest head;
+  package::SignedManifest signed_manifest;
   try {
-    head = package::authenticate(std::move(*text), text_of(package::signature_path(name)),
-                                 options.trust, detail);
-    package::check_identity(head.manifest, {.name = name});
+    signed_manifest = package::authenticate(
+        std::move(*text), text_of(package::signature_path(name)), options.trust, detail);
+    package::check_identity(signed_manifest.manifest, {.name = name});
   } catch (const base::Error& error) {
     throw error.within("cannot open " + where);
   }
-  check_expected(head.manifest, options.expected, where);
-  return std::make_unique<Package>(std::move(head), memory_storage(std::move(files)));
+  check_expected(signed_manifest.manifest, options.expected, where);
+  return std::make_unique<Package>(std::move(signed_manifest), memory_storage(std::move(files)));
 }
 
 } // namespace cupack::loader

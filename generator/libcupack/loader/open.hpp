@@ -2,7 +2,11 @@
 
 #include "libcupack/loader/package.hpp"
 
-// Finds a package, and holds it to what the caller asked for.
+#include <memory>
+#include <optional>
+#include <string>
+
+// Finds a package, and checks that it is the one that the caller asked for.
 namespace cupack::loader {
 
 struct OpenOptions {

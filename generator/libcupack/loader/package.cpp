@@ -1,15 +1,25 @@
 #include "libcupack/loader/package.hpp"
 
+#include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/text.hpp"
+#include "driver/api.hpp"
 #include "driver/devices.hpp"
 #include "image/format.hpp"
 #include "libcupack/loader/not_found.hpp"
+#include "target/target.hpp"
 
 #include <algorithm>
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace cupack::loader {
 
-struct KnownKernel {
+struct CachedKernel {
   int device = 0;
   std::string name;
   CUkern_st* handle = nullptr;
@@ -18,8 +28,8 @@ struct KnownKernel {
 constexpr std::size_t kernel_buckets = 128;
 
 /// A module, and whatever of it has been read and loaded so far.
-struct Package::Slot {
-  Slot(std::string_view name, const package::Module& module)
+struct Package::ModuleState {
+  ModuleState(std::string_view name, const package::Module& module)
       : name(name), module(module), images(module.images.size()), libraries(images.size()) {}
 
   std::string_view name;
@@ -28,36 +38,36 @@ struct Package::Slot {
   std::vector<std::optional<Image>> images;
   std::vector<std::unique_ptr<driver::Library>> libraries; ///< Shared by the devices that chose it.
   GrowOnlyList<Loaded> devices;
-  std::array<GrowOnlyList<KnownKernel>, kernel_buckets> kernels;
+  std::array<GrowOnlyList<CachedKernel>, kernel_buckets> kernels;
 };
 
 target::Device examine_device(int device) {
   return {driver::capability_of(device), driver::api().version};
 }
 
-Package::Package(package::SignedManifest head, std::unique_ptr<Storage> storage)
-    : head_(std::move(head)), storage_(std::move(storage)) {
+Package::Package(package::SignedManifest signed_manifest, std::unique_ptr<Storage> storage)
+    : signed_manifest_(std::move(signed_manifest)), storage_(std::move(storage)) {
   for (const auto& [name, module] : manifest().modules) {
     if (!package::is_host_kind(module.kind)) {
       module_names_.push_back(name);
-      slots_.emplace(name, std::make_unique<Slot>(name, module));
+      states_.emplace(name, std::make_unique<ModuleState>(name, module));
     }
   }
 }
 
 Package::~Package() = default;
 
-Package::Slot& Package::slot(std::string_view module) {
-  const auto found = slots_.find(module);
-  if (found == slots_.end()) {
+Package::ModuleState& Package::state_of(std::string_view module) {
+  const auto found = states_.find(module);
+  if (found == states_.end()) {
     throw no_such_module(manifest(), std::string(module));
   }
   return *found->second;
 }
 
-const package::Module& Package::module(std::string_view name) { return slot(name).module; }
+const package::Module& Package::module(std::string_view name) { return state_of(name).module; }
 
-/// A part is there if any of its files is; one that is missing then is damage, found on reading it.
+/// A part counts as present if any of its files is. If others are missing, reading them says so.
 bool Package::is_present(const target::Target& target) {
   const std::lock_guard lock(mutex_);
   if (const auto known = presence_.find(target); known != presence_.end()) {
@@ -71,32 +81,32 @@ bool Package::is_present(const target::Target& target) {
 }
 
 Choice Package::choose(std::string_view module, const target::Device& device) {
-  return loader::choose(needs_of(slot(module).module), device,
+  return loader::choose(needs_of(state_of(module).module), device,
                         [&](const target::Target& target) { return is_present(target); });
 }
 
 NoImage Package::no_image(std::string_view module, const target::Device& device,
                           const Choice& choice) {
   return {module, device,
-          all_rejections(needs_of(slot(module).module), device, choice.passed_over)};
+          all_rejections(needs_of(state_of(module).module), device, choice.passed_over)};
 }
 
-const Package::Image& Package::read_image(Slot& slot, std::size_t index) {
-  if (!slot.images.at(index)) {
-    const auto& listed = slot.module.images[index];
+const Package::Image& Package::read_image(ModuleState& state, std::size_t index) {
+  if (!state.images.at(index)) {
+    const auto& listed = state.module.images[index];
     Bytes bytes = storage_->read(manifest(), listed.path);
     try {
       image::check_whole(bytes.view());
     } catch (const base::Error& error) {
       throw error.within("cannot load " + base::quote(listed.path)).as(base::ErrorKind::untrusted);
     }
-    slot.images[index] = Image{listed.target.name(), std::move(bytes)};
+    state.images[index] = Image{listed.target.name(), std::move(bytes)};
   }
-  return *slot.images[index];
+  return *state.images[index];
 }
 
 const Package::Image& Package::image(std::string_view module, std::size_t index) {
-  Slot& found = slot(module);
+  ModuleState& found = state_of(module);
   const std::lock_guard lock(found.mutex);
   return read_image(found, index);
 }
@@ -116,40 +126,40 @@ void Package::keep_context(const driver::ContextScope& scope, int device) {
   }
 }
 
-const Package::Loaded& Package::load_best(Slot& slot, int device) {
+const Package::Loaded& Package::load_best(ModuleState& state, int device) {
   const target::Device gpu = examine_device(device);
-  Choice choice = choose(slot.name, gpu);
+  Choice choice = choose(state.name, gpu);
   for (const std::size_t index : choice.usable) {
-    const Image& image = read_image(slot, index);
+    const Image& image = read_image(state, index);
     const driver::ContextScope scope(device);
     keep_context(scope, device);
     try {
-      if (auto& library = slot.libraries[index]) {
+      if (auto& library = state.libraries[index]) {
         library->activate();
       } else {
         auto fresh = std::make_unique<driver::Library>(image.bytes.view().data());
         fresh->activate();
         library = std::move(fresh);
       }
-      return slot.devices.add(
-          {device, &image, slot.libraries[index].get(), std::move(choice.passed_over)});
+      return state.devices.add(
+          {device, &image, state.libraries[index].get(), std::move(choice.passed_over)});
     } catch (const driver::Unavailable&) {
       throw;
     } catch (const driver::Error& error) {
       if (!driver::refuses_image(error.result())) {
         throw driver::Error(error.result(),
-                            fmt::format("cannot load module {} for {}: {}", base::quote(slot.name),
+                            fmt::format("cannot load module {} for {}: {}", base::quote(state.name),
                                         image.target, error.message()),
                             error.hint(), error.log());
       }
-      choice.passed_over.push_back(rejection_by_driver(slot.module.images[index].target, error));
+      choice.passed_over.push_back(rejection_by_driver(state.module.images[index].target, error));
     }
   }
-  throw no_image(slot.name, gpu, choice);
+  throw no_image(state.name, gpu, choice);
 }
 
 const Package::Loaded& Package::load(std::string_view module, int device) {
-  Slot& found = slot(module);
+  ModuleState& found = state_of(module);
   const auto for_device = [&](const Loaded& loaded) { return loaded.device == device; };
   if (const auto* loaded = found.devices.find(for_device)) {
     return *loaded;
@@ -161,15 +171,15 @@ const Package::Loaded& Package::load(std::string_view module, int device) {
                 "give it to cupack_link with the code that it calls, and load the result");
   }
   const std::lock_guard lock(found.mutex);
-  const auto* meanwhile = found.devices.find(for_device);
-  return meanwhile != nullptr ? *meanwhile : load_best(found, device);
+  const auto* by_another_thread = found.devices.find(for_device);
+  return by_another_thread != nullptr ? *by_another_thread : load_best(found, device);
 }
 
 CUkern_st* Package::kernel(std::string_view module, const char* name, int device) {
-  Slot& found = slot(module);
+  ModuleState& found = state_of(module);
   const std::string_view wanted = name;
   auto& bucket = found.kernels[std::hash<std::string_view>()(wanted) % kernel_buckets];
-  const auto matches = [&](const KnownKernel& kernel) {
+  const auto matches = [&](const CachedKernel& kernel) {
     return kernel.device == device && kernel.name == wanted;
   };
   if (const auto* known = bucket.find(matches)) {
@@ -178,7 +188,7 @@ CUkern_st* Package::kernel(std::string_view module, const char* name, int device
   const Loaded& loaded = load(module, device);
   CUkern_st* handle = loaded.library->kernel(name);
   if (handle == nullptr) {
-    throw no_such_kernel(head_.text, std::string(module), loaded.image->target, name);
+    throw no_such_kernel(signed_manifest_.text, std::string(module), loaded.image->target, name);
   }
   const std::lock_guard lock(found.mutex);
   if (bucket.find(matches) == nullptr) {

@@ -1,14 +1,21 @@
 #pragma once
 
+#include "base/text.hpp"
 #include "driver/context.hpp"
 #include "driver/jit.hpp"
 #include "libcupack/loader/choice.hpp"
 #include "libcupack/loader/grow_only_list.hpp"
 #include "libcupack/loader/storage.hpp"
 #include "package/trust.hpp"
+#include "target/target.hpp"
 
+#include <map>
+#include <memory>
 #include <mutex>
+#include <string>
+#include <string_view>
 #include <unordered_map>
+#include <vector>
 
 namespace cupack::loader {
 
@@ -31,10 +38,10 @@ public:
     std::vector<Rejection> passed_over{};
   };
 
-  Package(package::SignedManifest head, std::unique_ptr<Storage> storage);
+  Package(package::SignedManifest signed_manifest, std::unique_ptr<Storage> storage);
   ~Package();
 
-  const package::Manifest& manifest() const { return head_.manifest; }
+  const package::Manifest& manifest() const { return signed_manifest_.manifest; }
   /// The device modules, sorted.
   const base::Strings& module_names() const { return module_names_; }
   /// A name that is not among them is an Error that says why not.
@@ -54,15 +61,15 @@ public:
   void keep_context(const driver::ContextScope& scope, int device);
 
 private:
-  struct Slot;
+  struct ModuleState;
 
-  Slot& slot(std::string_view module);
+  ModuleState& state_of(std::string_view module);
   bool is_present(const target::Target& target);
-  // These need the slot's lock.
-  const Image& read_image(Slot& slot, std::size_t index);
-  const Loaded& load_best(Slot& slot, int device);
+  // The caller of these holds `state.mutex`.
+  const Image& read_image(ModuleState& state, std::size_t index);
+  const Loaded& load_best(ModuleState& state, int device);
 
-  package::SignedManifest head_;
+  package::SignedManifest signed_manifest_;
   std::unique_ptr<Storage> storage_;
   base::Strings module_names_;
 
@@ -71,7 +78,7 @@ private:
   std::map<int, driver::PrimaryContext> contexts_;
 
   /// Last, so that libraries go before the contexts that they are loaded in.
-  std::unordered_map<std::string_view, std::unique_ptr<Slot>> slots_;
+  std::unordered_map<std::string_view, std::unique_ptr<ModuleState>> states_;
 };
 
 } // namespace cupack::loader

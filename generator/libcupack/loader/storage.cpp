@@ -1,8 +1,12 @@
 #include "libcupack/loader/storage.hpp"
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "image/format.hpp"
 #include "package/tree.hpp"
+
+#include <cstdint>
+#include <filesystem>
 
 namespace cupack::loader {
 namespace {

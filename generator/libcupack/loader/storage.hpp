@@ -1,8 +1,12 @@
 #pragma once
 
+#include "base/files.hpp"
 #include "package/manifest.hpp"
 
+#include <map>
 #include <memory>
+#include <string>
+#include <string_view>
 
 namespace cupack::loader {
 
@@ -10,7 +14,7 @@ namespace cupack::loader {
 class Bytes {
 public:
   explicit Bytes(std::string owned) : owned_(std::move(owned)) {}
-  /// Copies only what is not fit as it lies.
+  /// Refers to `memory` in place, but copies it if it is PTX or is not aligned.
   static Bytes borrow(std::string_view memory);
 
   std::string_view view() const { return borrowed_.empty() ? owned_ : borrowed_; }
@@ -26,7 +30,7 @@ public:
   virtual ~Storage() = default;
 
   virtual bool has(const std::string& path) const = 0;
-  /// A listed file, checked against the manifest after it has been read for the last time.
+  /// A listed file. The very bytes that are returned have been checked against the manifest.
   virtual Bytes read(const package::Manifest& manifest, const std::string& path) const = 0;
 };
 

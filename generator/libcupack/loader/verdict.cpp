@@ -1,5 +1,10 @@
 #include "libcupack/loader/verdict.hpp"
 
+#include "target/target.hpp"
+
+#include <string>
+#include <vector>
+
 namespace cupack::loader {
 namespace {
 
