@@ -1,14 +1,12 @@
-"""The reader of fatbins, cubins and PTX, against NVIDIA's own tools and against bad input."""
+"""The reader of fatbins, cubins and PTX, against NVIDIA's own tools."""
 
-import struct
 from pathlib import Path
 
 import pytest
-from support.harness import ROOT, needs, run, write
-from support.oracles import COMPILERS, CUOBJDUMP, compare, read, refusal, release
+from support.harness import needs, run, write
+from support.oracles import COMPILERS, CUOBJDUMP, compare, read, release
 
 SHAPES = Path(__file__).with_name("shapes.cu")
-CORPUS = ROOT / "tests/fuzz/corpus"
 each_toolkit = pytest.mark.parametrize("nvcc", COMPILERS, ids=lambda nvcc: nvcc.parts[-3])
 needs_cuobjdump = pytest.mark.skipif(not CUOBJDUMP, reason="needs cuobjdump")
 
@@ -124,59 +122,3 @@ def test_a_debug_build_with_recursion(tmp_path):
         (deep,) = entry["kernels"]
         assert deep["parameters"] == [{"offset": 0, "size": 8}]
         assert deep.get("stack_bytes", 0) < 1 << 20
-
-
-def test_lto_entries_are_passed_over():
-    entries = read(CORPUS / "fatbin/13.0-zstd-lto")
-    assert [(e["target"], e["undefined"]) for e in entries] == [
-        ("sm_90", ["_Z9elsewheref"]),
-        ("compute_90", ["_Z9elsewheref"]),
-    ]
-
-
-def test_ptx_written_by_hand(tmp_path):
-    (entry,) = read(CORPUS / "ptx/by-hand")
-    assert (entry["target"], entry["min_driver"]) == ("compute_80", "11.8")
-    assert entry["undefined"] == ["child"]
-    fill, bare = entry["kernels"]
-    assert [(p["offset"], p["size"]) for p in fill["parameters"]] == [(0, 8), (16, 16), (32, 8)]
-    assert (fill["max_threads"], bare) == (32, {"name": "bare", "parameters": []})
-
-    text = (CORPUS / "ptx/by-hand").read_bytes()
-    for saved in (text.replace(b"\n", b"\r\n"), text.rstrip(), text + b"\0\0{"):
-        assert read(write(tmp_path, {"k": saved}) / "k") == [entry]
-
-
-def patched(name, offset, layout, value):
-    data = bytearray((CORPUS / name).read_bytes())
-    struct.pack_into(layout, data, offset, value)
-    return bytes(data)
-
-
-HEAD = b".version 8.0\n.target sm_80\n"
-FIRST = 16  # Where a fatbin's first entry begins.
-BAD = {
-    "empty": (b"", "it is empty"),
-    "source": (b"__global__ void k() {}", "not a fatbin, a cubin or PTX"),
-    "lfs": (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-    "bom": (b"\xef\xbb\xbf" + HEAD, "byte order mark"),
-    "utf-16": (HEAD.decode().encode("utf-16"), "UTF-16"),
-    "no target": (b".version 8.0\n.entry k {}", "where '.target' belongs"),
-    "cut ptx": (HEAD + b".entry k() { ret;", "cut off"),
-    "twice": (HEAD + b".entry k {} .entry k {}", "'k' twice"),
-    "giant": (HEAD + b".entry k(.param .b8 a[99999999999]) {}", "where a size belongs"),
-    "cut fatbin": ((CORPUS / "fatbin/13.0-plain").read_bytes()[:-1], "cut off"),
-    "cut cubin": ((CORPUS / "cubin/12.9-sm_80").read_bytes()[:-1], "cut off"),
-    "newer": (patched("fatbin/13.0-plain", 4, "<H", 2), "a newer cupack"),
-    "target": (patched("fatbin/13.0-plain", FIRST + 28, "<I", 7), "number 7, cannot exist"),
-    "method": (patched("fatbin/12.9-lz4", FIRST + 40, "<Q", 0x4011), "an unknown way"),
-    "bomb": (patched("fatbin/13.0-zstd-lto", FIRST + 56, "<Q", 1 << 40), "limit is 1 GiB"),
-    "boast": (patched("fatbin/12.9-lz4", FIRST + 56, "<Q", 1 << 29), "more bytes than"),
-    "short": (patched("fatbin/12.9-lz4", FIRST + 56, "<Q", 99), "sm_80 entry: it is cut off"),
-}
-
-
-@pytest.mark.parametrize("case", BAD)
-def test_bad_input_is_named(case, tmp_path):
-    data, words = BAD[case]
-    assert words in refusal(write(tmp_path, {"bad": data}) / "bad")

@@ -68,16 +68,6 @@ def test_a_damaged_entry_or_an_unusable_folder_is_a_miss(calls, tmp_path):
     ok(calls(BOTH, "link 0", env=dict.fromkeys(["CUPACK_CACHE_DIR", "XDG_CACHE_HOME", "HOME"]))[0])
 
 
-def test_the_cache_drops_its_oldest_entries_beyond_a_gigabyte(calls, tmp_path):
-    cache_of(tmp_path).mkdir(parents=True, mode=0o700)
-    for age, name in enumerate(["older", "newer"]):
-        with open(cache_of(tmp_path) / name, "wb") as sparse:
-            sparse.truncate(600_000_000)
-        os.utime(cache_of(tmp_path) / name, (age, age))
-    assert [ok(reply)["cached"] for reply in calls(BOTH, "link 0", "link 0")] == [False, True]
-    assert [path.name for path in cache_of(tmp_path).glob("*er")] == ["newer"]
-
-
 def test_an_input_given_twice_is_linked_once(calls, tmp_path):
     write(tmp_path, {"again.ptx": TWICE_PTX.encode() + b"\0"})
     ok(calls(BOTH, "input twice.ptx input again.ptx", "link 0")[0])

@@ -43,34 +43,6 @@ def test_ptx_from_a_newer_toolkit_than_the_driver(calls, sample, cupack):
     refused(ptx, "NO_IMAGE", needed, f"supports CUDA {major - 1}.0")
 
 
-def test_a_jetson_orin_gets_ptx(calls, sample):
-    sample("80,compute_80")
-    assert ok(calls(OPEN, "library one 0", gpus="8.7")[1])["target"] == "compute_80"
-
-
-@pytest.mark.parametrize("code", [200, 209, 218, 222, 300])
-def test_the_next_image_is_tried_when_the_driver_refuses_one(calls, sample, tmp_path, code):
-    sample("90,90a,compute_80")
-    _, loaded = calls(OPEN, "library one 0", refuse=f"sm_90a={code},sm_90={code}")
-    assert ok(loaded)["target"] == "compute_80"
-    tried = ["sm_90a", "sm_90", "compute_80"]
-    expected = [f"{step} {target}" for target in tried for step in ("load", "unload")]
-    assert driver_log(tmp_path, "load", "unload") == expected
-
-
-def test_the_drivers_refusals_are_listed(calls, sample):
-    sample("80,compute_80")
-    _, reply = calls(OPEN, "library one 0", refuse="compute_80=222")
-    refused(reply, "NO_IMAGE", "sm_80 is", "UNSUPPORTED_PTX_VERSION (222)", "update the driver")
-    assert reply["driver_code"] == 222
-
-
-def test_lack_of_memory_is_not_taken_for_a_wrong_image(calls, sample):
-    sample("90,compute_80")
-    _, reply = calls(OPEN, "library one 0", refuse="sm_90=2")
-    assert refused(reply, "DRIVER", "OUT_OF_MEMORY", "free some")["driver_code"] == 2
-
-
 def test_a_part_that_was_not_installed_is_passed_over(calls, sample):
     own = sample("90,compute_80") / "share/cupack/sample"
     shutil.rmtree(own / "sm_90")

@@ -1,5 +1,6 @@
 // Text, JSON and hashes: the parts of base that need no operating system.
 #include "base/base64.hpp"
+#include "base/fault_list.hpp"
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "support/errors.hpp"
@@ -53,6 +54,38 @@ TEST(Text, DecodesWhatEditorsSave) {
   EXPECT_EQ(decode_text("\xef\xbb\xbf" + text), text);
   EXPECT_EQ(decode_text("\xff\xfe\x61\0\xe9\0\x3d\xd8\0\xde"sv), text);
   EXPECT_EQ(decode_text("\xfe\xff\0\x61\0\xe9\xd8\x3d\xde\0"sv), text);
+}
+
+TEST(Text, BrokenUtf16KeepsTheTextAroundIt) {
+  EXPECT_EQ(decode_text("\xff\xfe"), "");
+  EXPECT_EQ(decode_text("\xff\xfex\0y"sv), "x");
+  EXPECT_EQ(decode_text("\xff\xfex\0\x3d\xd8"sv), "x");
+  EXPECT_EQ(decode_text("\xff\xfex\0\0\xdey\0"sv), "x\xef\xbf\xbdy");
+  EXPECT_EQ(decode_text("\xff\xfe\x3d\xd8y\0"sv), "\xef\xbf\xbdy");
+  EXPECT_EQ(decode_text("\xff\xfe" + std::string(100'000, '\x4e')).size(), 150'000);
+}
+
+TEST(Errors, GainContextAndKeepTheirHint) {
+  const Error error = failure("it is empty", "fill it").within("cannot read 'a'");
+  EXPECT_EQ(error.message(), "cannot read 'a': it is empty");
+  EXPECT_EQ(error.as(ErrorKind::usage).kind(), ErrorKind::usage);
+  EXPECT_EQ(error.as(ErrorKind::usage).hint(), "fill it");
+}
+
+TEST(Errors, AnInterruptionStaysAsItIs) {
+  const Error error = Error(ErrorKind::interrupted, "stop").within("x").as(ErrorKind::failed);
+  EXPECT_EQ(error.kind(), ErrorKind::interrupted);
+  EXPECT_EQ(error.message(), "stop");
+}
+
+TEST(Errors, ALongListOfFaultsIsCutShort) {
+  EXPECT_EQ(as_list({"a", "b"}), "\n  a\n  b");
+  EXPECT_TRUE(as_list(Strings(13, "a")).ends_with("\n  a"));
+  EXPECT_TRUE(as_list(Strings(14, "a")).ends_with("\n  a\n  and 2 more"));
+}
+
+TEST(Json, OnlyTheBytesThatAreNotUtf8AreReplaced) {
+  EXPECT_EQ(Json("é\xff€\xe2\x82x").dump(), "\"é\\ufffd€\\ufffd\\ufffdx\"\n");
 }
 
 TEST(Json, EqualValuesPrintAsEqualBytes) {

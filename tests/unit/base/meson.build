@@ -1,1 +1,1 @@
-unit_tests += {'base': files('data_test.cpp', 'system_test.cpp')}
+unit_tests += {'base': files('data_test.cpp', 'machine_test.cpp', 'system_test.cpp')}

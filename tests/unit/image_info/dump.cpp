@@ -1,4 +1,4 @@
-// Prints all that the image layer reads from a file, for tests/cli/examining/test_*_code.py to
+// Prints all that the image_info layer reads from a file, for tests/cli/examining/test_*_code.py to
 // compare with what NVIDIA's tools and binutils say.
 #include "base/error.hpp"
 #include "base/files.hpp"

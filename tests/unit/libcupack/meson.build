@@ -1,0 +1,2 @@
+unit_tests += {'libcupack': files('c_interface_test.cpp', 'link_cache_test.cpp')}
+unit_test_dependencies += {'libcupack': stand_in_dep}
