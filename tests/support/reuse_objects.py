@@ -40,7 +40,7 @@ def meaning(arguments: list[str], build: str, root: str) -> list[str]:
     for word in arguments:
         if word.startswith(("-I/", "-I..")):
             words.append("-I" + os.path.realpath(os.path.join(build, word[2:])))
-        # Any other -I is the build folder's twin of an include folder, where no header is generated.
+        # Any other -I is the build folder's twin of an include folder, and holds no header.
         elif word.startswith("-") and not word.startswith(("-I", *HARMLESS)):
             words.append(word)
     return [word.replace(root, "") for word in words]
