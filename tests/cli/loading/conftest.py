@@ -6,7 +6,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.harness import ROOT, run, write
+from support.harness import BUILD, ROOT, run, write
 from support.loading import CALLS, INCLUDE, LIBRARY, build_sample, run_calls, stand_in
 
 SANITIZERS = {"address": "address,undefined", "thread": "thread"}
@@ -15,9 +15,10 @@ COMMON_HEADERS = "algorithm array atomic filesystem functional map memory mutex 
 
 
 def library_sources():
-    """The files that the static library's members were compiled from."""
+    """The unity files that the static library's members were compiled from."""
     members = run("ar", "t", LIBRARY / "libcupack.a").stdout.split()
-    return [ROOT / "generator" / name.removesuffix(".o").replace("_", "/", 1) for name in members]
+    names = [name.removeprefix("meson-generated_").removesuffix(".o") for name in members]
+    return [next(BUILD.glob(f"generator/*.a.p/{name}")) for name in names]
 
 
 def build_sanitized(folder, sanitizers):
