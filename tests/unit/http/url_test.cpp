@@ -15,7 +15,7 @@ TEST(Urls, EscapeAllButUnreservedCharacters) {
   EXPECT_EQ(escape("aZ9-._~"), "aZ9-._~");
   EXPECT_EQ(escape("a b+/:%é"), "a%20b%2B%2F%3A%25%C3%A9");
   EXPECT_EQ(escape({"a\0b", 3}), "a%00b");
-  EXPECT_EQ(escape({"unseen", 0}), "");
+  EXPECT_EQ(escape(std::string_view("unseen").substr(0, 0)), "");
 }
 
 TEST(Urls, KeepTheirQueryAtTheEnd) {
