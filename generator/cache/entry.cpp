@@ -27,7 +27,7 @@ std::string sharded_path(std::string_view folder, const Sha256& name) {
 } // namespace
 
 std::vector<Sha256> Record::blobs() const {
-  auto all = conditions;
+  auto all = reads;
   for (const auto& output : outputs) {
     all.push_back(output.second);
   }
@@ -36,7 +36,7 @@ std::vector<Sha256> Record::blobs() const {
 
 void add_record(Entry& entry, const Record& record) {
   constexpr std::size_t max_records = 16;
-  std::erase_if(entry, [&](const Record& old) { return old.conditions == record.conditions; });
+  std::erase_if(entry, [&](const Record& old) { return old.reads == record.reads; });
   entry.insert(entry.begin(), record);
   entry.resize(std::min(entry.size(), max_records));
 }
@@ -45,7 +45,7 @@ std::string write_entry(const Sha256& key, const Entry& entry) {
   Json records = Json::array();
   for (const auto& record : entry) {
     Json conditions = Json::array();
-    for (const auto& condition : record.conditions) {
+    for (const auto& condition : record.reads) {
       conditions.push(condition.hex());
     }
     records.push(Json::object({{"conditions", std::move(conditions)},
@@ -68,7 +68,7 @@ std::optional<Entry> read_entry(const Sha256& key, std::string_view text) {
     for (const auto& json : records.items()) {
       auto& record = entry.emplace_back();
       for (const auto& condition : json.at("conditions").items()) {
-        record.conditions.push_back(package::read_digest(condition));
+        record.reads.push_back(package::read_digest(condition));
       }
       record.outputs = package::read_digests(json.at("outputs"));
       record.digests = package::read_digests(json.at("digests"));

@@ -14,7 +14,7 @@ using base::Sha256;
 struct Record {
   /// Blobs that list the files that the step read, and those that it looked for and did not find.
   /// The record is valid only while all of that is still true.
-  std::vector<Sha256> conditions{};
+  std::vector<Sha256> reads{};
   std::map<std::string, Sha256> outputs{}; ///< Kept as blobs.
   std::map<std::string, Sha256> digests{}; ///< Of outputs too cheap to be worth storing.
   std::string diagnostics{};
@@ -26,7 +26,7 @@ struct Record {
 /// The records of one key, newest first.
 using Entry = std::vector<Record>;
 
-/// Puts `record` first, replacing any with the same conditions. The newest 16 are kept.
+/// Puts `record` first, replacing any with the same reads. The newest 16 are kept.
 void add_record(Entry& entry, const Record& record);
 
 std::string write_entry(const Sha256& key, const Entry& entry);

@@ -196,9 +196,9 @@ std::optional<std::string> Remote::blob(const Sha256& digest) {
   return bytes;
 }
 
-void Remote::offer(const Sha256& key, const Record& record, const BlobSource& local_blob,
-                   bool just_made) {
-  Entry records = just_made && record.conditions.empty() ? Entry() : entry(key);
+void Remote::upload(const Sha256& key, const Record& record, const BlobSource& local_blob,
+                    bool just_made) {
+  Entry records = just_made && record.reads.empty() ? Entry() : entry(key);
   const bool listed = std::find(records.begin(), records.end(), record) != records.end();
   if (listed && !just_made) {
     return;

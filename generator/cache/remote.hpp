@@ -36,7 +36,8 @@ public:
   /// Uploads the record's blobs and then the record. A record that the remote already lists is
   /// skipped, unless `just_made`: if the step had to run although it was listed, a blob must be
   /// missing there.
-  void offer(const Sha256& key, const Record& record, const BlobSource& local_blob, bool just_made);
+  void upload(const Sha256& key, const Record& record, const BlobSource& local_blob,
+              bool just_made);
 
 private:
   std::optional<std::string> get(const std::string& path);

@@ -53,8 +53,8 @@ void Store::write(const std::string& path, std::string_view bytes) {
 }
 
 void Store::add(const Sha256& key, const Record& record) {
-  // Without conditions a key has only one result, so the old entry need not be read.
-  Entry records = record.conditions.empty() ? Entry() : entry(key);
+  // Without reads a key has only one result, so the old entry need not be read.
+  Entry records = record.reads.empty() ? Entry() : entry(key);
   add_record(records, record);
   write(entry_path(key), write_entry(key, records));
 }
@@ -92,7 +92,7 @@ std::optional<os::FileLock> Store::lock(const Sha256& name) const {
   }
 }
 
-void Store::finish(std::uint64_t max_bytes) {
+void Store::trim(std::uint64_t max_bytes) {
   if (added_bytes_ == 0) {
     return;
   }

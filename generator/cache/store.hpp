@@ -3,7 +3,6 @@
 #include "base/memo.hpp"
 #include "base/reporter.hpp"
 #include "cache/entry.hpp"
-#include "cache/remote.hpp"
 #include "os/file_lock.hpp"
 #include <atomic>
 
@@ -28,7 +27,7 @@ public:
   std::optional<os::FileLock> lock(const Sha256& name) const;
 
   /// Trims the cache to `max_bytes` whenever builds have added a twentieth of that.
-  void finish(std::uint64_t max_bytes);
+  void trim(std::uint64_t max_bytes);
 
 private:
   void write(const std::string& path, std::string_view bytes);

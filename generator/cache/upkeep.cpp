@@ -164,7 +164,7 @@ Import import_from(const base::Path& other, const base::Path& folder) {
       }
     }
   }
-  to.finish(max_size());
+  to.trim(max_size());
   return result;
 }
 

@@ -149,10 +149,6 @@ public:
     outcome.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     outcome.peak_bytes = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
-    for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
-      outcome.cpu_ms +=
-          static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_usec) / 1e3;
-    }
   }
 
 private:

@@ -27,7 +27,6 @@ struct Outcome {
   std::string out;
   std::string err;
   std::uint64_t peak_bytes = 0;
-  double cpu_ms = 0;
 
   bool ok() const { return exit_code == 0 && signal == 0 && !stopped; }
   /// "exited with status 2", "was killed by signal 9 (Killed)".

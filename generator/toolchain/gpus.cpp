@@ -30,7 +30,7 @@ std::optional<std::string> field_value(std::string_view field) {
 }
 
 /// "0, NVIDIA H200, 9.0, 580.178.04, 143771 MiB". A name may hold commas.
-bool read_gpu_row(std::string_view line, Survey& survey) {
+bool read_gpu_row(std::string_view line, GpuSurvey& survey) {
   const auto fields = base::split(line, ",");
   const auto index = fields.size() < 5 ? std::nullopt : base::parse_unsigned(base::trim(fields[0]));
   if (!index) {
@@ -59,7 +59,7 @@ std::optional<target::CudaVersion> cuda_version_in_banner(std::string_view banne
 }
 
 /// Fills `survey` from nvidia-smi. Returns true if the driver library should be asked as well.
-bool ask_nvidia_smi(const base::Path& program, Survey& survey) {
+bool ask_nvidia_smi(const base::Path& program, GpuSurvey& survey) {
   const auto ask = [&, limit = probe_timeout()](base::Strings arguments) {
     arguments.insert(arguments.begin(), program.string());
     return os::run({.arguments = arguments, .deadline = limit});
@@ -93,7 +93,7 @@ bool ask_nvidia_smi(const base::Path& program, Survey& survey) {
                       [](const Gpu& gpu) { return gpu.capability.has_value(); });
 }
 
-void ask_driver(Survey& survey) {
+void ask_driver(GpuSurvey& survey) {
   try {
     const auto devices = driver::query_devices();
     survey.driver_cuda = devices.cuda;
@@ -113,8 +113,8 @@ void ask_driver(Survey& survey) {
 
 } // namespace
 
-Survey survey_gpus(const base::Path& wsl_folder) {
-  Survey survey;
+GpuSurvey survey_gpus(const base::Path& wsl_folder) {
+  GpuSurvey survey;
   auto program = base::find_program("nvidia-smi");
   program = program ? program : base::find_program("nvidia-smi", wsl_folder.string());
   bool needs_driver = true;

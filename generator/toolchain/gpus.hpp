@@ -15,7 +15,7 @@ struct Gpu {
 };
 
 /// What could be learnt of this machine's GPUs and driver.
-struct Survey {
+struct GpuSurvey {
   std::vector<Gpu> gpus{};
   std::optional<std::string> driver_release{}; ///< "580.178.04"
   std::optional<target::CudaVersion> driver_cuda{};
@@ -24,7 +24,7 @@ struct Survey {
 };
 
 /// Lists this machine's GPUs with nvidia-smi, found on PATH or in `wsl_folder`, and falls back on
-/// the driver library. A failure to find out is not an Error: Survey::notes says why.
-Survey survey_gpus(const base::Path& wsl_folder = "/usr/lib/wsl/lib");
+/// the driver library. A failure to find out is not an Error: GpuSurvey::notes says why.
+GpuSurvey survey_gpus(const base::Path& wsl_folder = "/usr/lib/wsl/lib");
 
 } // namespace cupack::toolchain

@@ -221,11 +221,11 @@ std::optional<Toolchain> restore_if_current(Toolchain toolchain, const Json& sav
 
 } // namespace
 
-Toolchain identify(const Choice& nvcc, const std::optional<std::string>& ccbin,
+Toolchain identify(const ChosenProgram& nvcc, const std::optional<std::string>& ccbin,
                    const base::Memo& memo) {
   const auto host = find_host_compiler(ccbin);
   Toolchain toolchain{.nvcc = nvcc,
-                      .host_compiler = host.value_or(Choice{.chosen_by = "nvcc"}),
+                      .host_compiler = host.value_or(ChosenProgram{.chosen_by = "nvcc"}),
                       .host_compiler_given = host.has_value()};
   // A wrapper may choose its toolkit by any of these.
   base::Strings key{nvcc.path.string(), toolchain.host_compiler.path.string()};

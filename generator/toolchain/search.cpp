@@ -88,8 +88,8 @@ const base::Strings& nvcc_variables() {
   return names;
 }
 
-std::optional<Choice> find_nvcc(const std::optional<std::string>& flag) {
-  Choice choice;
+std::optional<ChosenProgram> find_nvcc(const std::optional<std::string>& flag) {
+  ChosenProgram choice;
   const auto consider = [&](const std::string& source, const std::optional<base::Path>& nvcc) {
     if (nvcc && choice.path.empty()) {
       choice.path = *nvcc;
@@ -133,7 +133,7 @@ std::optional<Choice> find_nvcc(const std::optional<std::string>& flag) {
   return choice.path.empty() ? std::nullopt : std::optional(choice);
 }
 
-std::optional<Choice> find_host_compiler(const std::optional<std::string>& flag) {
+std::optional<ChosenProgram> find_host_compiler(const std::optional<std::string>& flag) {
   std::vector<std::pair<std::string, std::optional<std::string>>> sources{
       {"--ccbin", flag}, {"NVCC_CCBIN", base::variable("NVCC_CCBIN")}};
   for (const auto* name : {append_variable, prepend_variable}) {
@@ -141,7 +141,7 @@ std::optional<Choice> find_host_compiler(const std::optional<std::string>& flag)
     flags.add_variable(name, fs::current_path());
     sources.emplace_back(name, flags.ccbin);
   }
-  std::optional<Choice> choice;
+  std::optional<ChosenProgram> choice;
   for (const auto& [source, value] : sources) {
     if (value && choice) {
       choice->passed_over.push_back(fmt::format("{} names {}", source, base::quote(*value)));
@@ -153,7 +153,7 @@ std::optional<Choice> find_host_compiler(const std::optional<std::string>& flag)
                                             source, base::quote(*value)),
                                 "give the path of g++ or clang++");
       }
-      choice = Choice{found->lexically_normal(), source};
+      choice = ChosenProgram{found->lexically_normal(), source};
     }
   }
   return choice;

@@ -6,7 +6,7 @@
 namespace cupack::toolchain {
 
 /// A program, and why it was chosen.
-struct Choice {
+struct ChosenProgram {
   base::Path path{};
   std::string chosen_by{};     ///< "--nvcc", "CUDA_HOME", "PATH", ...
   base::Strings passed_over{}; ///< A sentence for each other candidate.
@@ -15,14 +15,14 @@ struct Choice {
 /// Takes the first nvcc among: `flag` (--nvcc), the variables in nvcc_variables(), PATH, and the
 /// folders called cuda or cuda-* under roots_variable, newest first. A flag or CUPACK_NVCC that
 /// names no compiler is a usage Error.
-std::optional<Choice> find_nvcc(const std::optional<std::string>& flag);
+std::optional<ChosenProgram> find_nvcc(const std::optional<std::string>& flag);
 /// Where toolkits are installed, with colons between; by default /usr/local and /opt.
 constexpr const char* roots_variable = "CUPACK_CUDA_ROOTS";
 const base::Strings& nvcc_variables();
 
 /// Takes the first of: `flag` (--ccbin), NVCC_CCBIN, and -ccbin in nvcc's flag variables. Returns
 /// nothing if none is set, and nvcc then chooses.
-std::optional<Choice> find_host_compiler(const std::optional<std::string>& flag);
+std::optional<ChosenProgram> find_host_compiler(const std::optional<std::string>& flag);
 
 /// Like base::find_program, but skips a link to ccache or another launcher that has the compiler's
 /// name.

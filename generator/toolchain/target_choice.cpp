@@ -71,7 +71,7 @@ Target target_for_gpu(target::Capability gpu, const Toolchain& toolchain,
   return *best;
 }
 
-void add_native(const Survey& survey, const Toolchain& toolchain, base::Reporter& reporter,
+void add_native(const GpuSurvey& survey, const Toolchain& toolchain, base::Reporter& reporter,
                 target::Targets& targets) {
   std::set<target::Capability> present;
   for (const auto& gpu : survey.gpus) {
@@ -88,7 +88,7 @@ void add_native(const Survey& survey, const Toolchain& toolchain, base::Reporter
   }
 }
 
-std::string why_no_gpu(const Survey& survey) {
+std::string why_no_gpu(const GpuSurvey& survey) {
   return survey.notes.empty() ? "" : fmt::format(" ({})", base::join(survey.notes, "; "));
 }
 

@@ -11,8 +11,8 @@ namespace cupack::toolchain {
 
 /// A toolkit together with its host compiler, as learnt from nvcc itself.
 struct Toolchain {
-  Choice nvcc{};          ///< What to call; it may be a wrapper.
-  Choice host_compiler{}; ///< The one that nvcc will run.
+  ChosenProgram nvcc{};          ///< What to call; it may be a wrapper.
+  ChosenProgram host_compiler{}; ///< The one that nvcc will run.
   bool host_compiler_given = false;
   /// Versions, and the digest of every tool by its role.
   package::InputsLock::Toolchain facts{};
@@ -36,7 +36,7 @@ struct Toolchain {
 };
 
 /// Runs and hashes the tools, unless `memo` shows that none of them has changed.
-Toolchain identify(const Choice& nvcc, const std::optional<std::string>& ccbin,
+Toolchain identify(const ChosenProgram& nvcc, const std::optional<std::string>& ccbin,
                    const base::Memo& memo);
 
 /// The Error for a machine with no nvcc. Its hint says how to get a toolkit.

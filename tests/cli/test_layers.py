@@ -26,6 +26,18 @@ def layer_rows():
 
 
 ROWS = layer_rows()
+# Each may include those before it. build.cpp, which is in none, may include them all.
+COMPILE_FOLDERS = ["inputs", "config", "plan", "exec", "modules", "output"]
+
+
+def includes(text):
+    return re.findall(r'^\s*#\s*include\s*["<]([^">]+)', text, re.MULTILINE)
+
+
+def backward_includes(folder, text):
+    allowed = COMPILE_FOLDERS[: COMPILE_FOLDERS.index(folder) + 1]
+    own = [path for path in includes(text) if path.startswith("compile/")]
+    return [path for path in own if path.split("/")[1] not in allowed]
 
 
 def forbidden_includes(layer, text):
@@ -33,8 +45,7 @@ def forbidden_includes(layer, text):
         other = path.split("/")[0]
         return ".." not in path and (other == layer or ROWS.get(other, -1) < ROWS[layer])
 
-    includes = re.findall(r'^\s*#\s*include\s*["<]([^">]+)', text, re.MULTILINE)
-    return [path for path in includes if not allowed(path)]
+    return [path for path in includes(text) if not allowed(path)]
 
 
 def printing_calls(text):
@@ -55,6 +66,21 @@ def test_a_layer_includes_only_the_rows_above_it(layer):
     assert findings(layer, lambda text: forbidden_includes(layer, text)) == {}
 
 
+def test_compile_holds_only_its_folders_and_the_list_of_passes():
+    names = {path.name for path in (GENERATOR / "compile").iterdir()}
+    assert names == {*COMPILE_FOLDERS, "build.cpp", "build.hpp", "meson.build"}
+
+
+@pytest.mark.parametrize("folder", COMPILE_FOLDERS)
+def test_a_folder_of_compile_includes_only_those_before_it(folder):
+    assert findings(f"compile/{folder}", lambda text: backward_includes(folder, text)) == {}
+
+
+@pytest.mark.parametrize("layer", [name for name in ROWS if name != "cli"])
+def test_every_layer_but_cli_has_unit_tests(layer):
+    assert "unit_tests +=" in (ROOT / "tests/unit" / layer / "meson.build").read_text()
+
+
 @pytest.mark.parametrize("layer", [name for name in ROWS if name != "cli"])
 def test_only_cli_prints(layer):
     assert findings(layer, printing_calls) == {}
@@ -64,6 +90,9 @@ def test_the_checks_notice_what_they_are_for():
     paths = ["base/text.hpp", "image/a.hpp", "package/a.hpp", "cli/a.hpp", "../cli/a.hpp", "map"]
     text = "".join(f'#include "{path}"\n' for path in paths)
     assert forbidden_includes("image", text) == ["package/a.hpp", "cli/a.hpp", "../cli/a.hpp"]
+    paths = ["compile/inputs/a.hpp", "compile/plan/a.hpp", "compile/exec/a.hpp", "compile/b.hpp"]
+    text = "".join(f'#include "{path}"\n' for path in paths)
+    assert backward_includes("plan", text) == ["compile/exec/a.hpp", "compile/b.hpp"]
     for code in ["std::cerr << x;", 'std::printf("x");', "fwrite(p, 1, n, stdout);"]:
         assert printing_calls(code), code
     assert not printing_calls('snprintf(b, 4, "puts(x)"); // printf(\nR"(perror(x))";')

@@ -14,8 +14,6 @@
 namespace cupack::cli {
 namespace {
 
-using base::Json;
-
 /// The places that this build writes to.
 std::vector<base::Path> outputs_of(const Arguments& arguments) {
   std::vector<base::Path> outputs;
@@ -31,9 +29,9 @@ std::vector<base::Path> outputs_of(const Arguments& arguments) {
 
 /// A build system that watched a folder holding our outputs would run us for ever. Ninja looks only
 /// at the folder itself, Cargo at all below it.
-base::Strings folders_to_watch(const Json& receipt, const std::vector<base::Path>& outputs,
-                               bool deep) {
-  auto folders = receipt.at("inputs").at("folders").strings();
+base::Strings folders_to_watch(const compile::Receipt& receipt,
+                               const std::vector<base::Path>& outputs, bool deep) {
+  auto folders = receipt.result.triggers.folders;
   std::erase_if(folders, [&](const std::string& folder) {
     return std::any_of(outputs.begin(), outputs.end(), [&](const base::Path& output) {
       return deep ? (output / "").native().starts_with((base::Path(folder) / "").native())
@@ -43,13 +41,12 @@ base::Strings folders_to_watch(const Json& receipt, const std::vector<base::Path
   return folders;
 }
 
-void write_for_build_systems(const Arguments& arguments, const Json& receipt) {
+void write_for_build_systems(const Arguments& arguments, const compile::Receipt& receipt) {
   const auto stamp = arguments.value("--stamp");
   if (const auto path = arguments.value("--depfile")) {
-    auto inputs = receipt.at("inputs").at("files").strings();
+    auto inputs = receipt.result.triggers.files;
     base::append(inputs, folders_to_watch(receipt, outputs_of(arguments), false));
-    const auto manifest =
-        arguments.path("--output") / package::manifest_path(receipt.at("name").string());
+    const auto manifest = arguments.path("--output") / package::manifest_path(receipt.name);
     base::write_if_changed(*path, emit::depfile(stamp.value_or(manifest.string()), inputs,
                                                 std::filesystem::current_path()));
   }
@@ -62,40 +59,37 @@ void write_for_build_systems(const Arguments& arguments, const Json& receipt) {
   }
 }
 
-void explain(const Json& receipt, Console& console) {
-  for (const auto& row : receipt.at("images").items()) {
-    if (const auto* reason = row.find("reason")) {
-      const auto* target = row.find("target");
-      console.tell(fmt::format("{}{} {}: {}", row.at("module").string(),
-                               target != nullptr ? ' ' + target->string() : "",
-                               row.at("status").string(), reason->string()));
+void explain_rebuilds(const compile::Receipt& receipt, Console& console) {
+  for (const auto& image : receipt.result.images) {
+    if (!image.reason.empty()) {
+      console.tell(fmt::format("{}{} {}: {}", image.module,
+                               image.target ? ' ' + image.target->name() : "",
+                               compile::name_of(image.status), image.reason));
     }
   }
 }
 
-void summarise(const Arguments& arguments, const Json& receipt, Console& console) {
-  std::map<std::string, std::size_t> counts;
-  for (const auto& row : receipt.at("images").items()) {
-    ++counts[row.at("remote").boolean() && row.at("status").string() == "cached"
-                 ? "from the remote cache"
-                 : row.at("status").string()];
+void summarise_build(const Arguments& arguments, const compile::Receipt& receipt,
+                     Console& console) {
+  std::map<std::string_view, std::size_t> counts;
+  for (const auto& image : receipt.result.images) {
+    const bool downloaded = image.remote && image.status == compile::Status::cached;
+    ++counts[downloaded ? "from the remote cache" : compile::name_of(image.status)];
   }
   base::Strings parts;
   for (const auto& [status, count] : counts) {
     parts.push_back(fmt::format("{} {}", count, status));
   }
   const auto shard = arguments.value("--shard");
-  console.tell(fmt::format("{} {} {}: {} ({:.1f} s)", receipt.at("name").string(),
-                           receipt.at("version").string(),
+  console.tell(fmt::format("{} {} {}: {} ({:.1f} s)", receipt.name, receipt.version,
                            shard ? "shard " + *shard : "in " + *arguments.value("--output"),
                            parts.empty() ? "no images" : base::join(parts, ", "),
-                           receipt.at("timings_ms").at("total").number() / 1000));
+                           receipt.timings_ms.at("total") / 1000));
 }
 
-void write_receipt(const Arguments& arguments, Json receipt, Console& console) {
-  Json inputs = receipt.at("inputs");
-  inputs.set("folders", folders_to_watch(receipt, outputs_of(arguments), true));
-  const auto text = receipt.set("inputs", std::move(inputs)).dump();
+void write_receipt(const Arguments& arguments, compile::Receipt receipt, Console& console) {
+  receipt.result.triggers.folders = folders_to_watch(receipt, outputs_of(arguments), true);
+  const auto text = compile::to_json(receipt).dump();
   if (const auto path = arguments.value("--receipt")) {
     base::write_file(*path, text);
   }
@@ -104,13 +98,13 @@ void write_receipt(const Arguments& arguments, Json receipt, Console& console) {
   }
 }
 
-compile::Result attempt(const Arguments& arguments, Console& console) {
+compile::Receipt try_build(const Arguments& arguments, Console& console) {
   try {
     auto options = read_build_options(arguments);
-    std::optional<base::TempFolder> throwaway;
-    if (options.cache.empty()) {
+    std::optional<base::TempFolder> throwaway_cache;
+    if (options.run.cache.empty()) {
       console.warning("nothing is cached, since HOME is not set (see --cache-dir)");
-      options.cache = throwaway.emplace().path();
+      options.run.cache = throwaway_cache.emplace().path();
     }
     return compile::build(options, console);
   } catch (const base::Error& error) {
@@ -119,27 +113,28 @@ compile::Result attempt(const Arguments& arguments, Console& console) {
 }
 
 int run_build(const Arguments& arguments, Console& console) {
-  const auto result = attempt(arguments, console);
+  const auto receipt = try_build(arguments, console);
   if (arguments.has("--explain")) {
-    explain(result.receipt, console);
+    explain_rebuilds(receipt, console);
   }
   try {
     if (arguments.has("--receipt") || arguments.has("--json")) {
-      write_receipt(arguments, result.receipt, console);
+      write_receipt(arguments, receipt, console);
     }
-    if (!result.trace.empty()) {
-      base::write_file(arguments.path("--trace"), result.trace);
+    if (!receipt.trace.empty()) {
+      base::write_file(arguments.path("--trace"), receipt.trace);
     }
   } catch (const base::Error&) {
-    if (!result.error) {
+    // The build's own failure is the one to report.
+    if (!receipt.error) {
       throw;
     }
   }
-  if (result.error) {
-    throw base::Error(*result.error);
+  if (receipt.error) {
+    throw base::Error(*receipt.error);
   }
-  write_for_build_systems(arguments, result.receipt);
-  summarise(arguments, result.receipt, console);
+  write_for_build_systems(arguments, receipt);
+  summarise_build(arguments, receipt, console);
   return 0;
 }
 

@@ -2,7 +2,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/options/tool_options.hpp"
-#include "compile/offline_link.hpp"
+#include "compile/modules/offline_link.hpp"
 #include "target/grammar.hpp"
 
 namespace cupack::cli {

@@ -17,12 +17,12 @@ std::optional<std::string> text_of(const std::optional<Version>& version) {
   return version ? std::optional(version->text()) : std::nullopt;
 }
 
-Json to_json(const toolchain::Choice& choice, const std::string& version) {
+Json to_json(const toolchain::ChosenProgram& choice, const std::string& version) {
   return Json::object(
       {{"version", version}, {"chosen_by", choice.chosen_by}, {"passed_over", choice.passed_over}});
 }
 
-Json to_json(const std::optional<Toolchain>& toolchain, const toolchain::Survey& survey) {
+Json to_json(const std::optional<Toolchain>& toolchain, const toolchain::GpuSurvey& survey) {
   Json toolkit;
   Json host;
   if (toolchain) {
@@ -59,13 +59,13 @@ Json to_json(const std::optional<Toolchain>& toolchain, const toolchain::Survey&
                        {"notes", survey.notes}});
 }
 
-std::string to_text(const std::optional<Toolchain>& toolchain, const toolchain::Survey& survey) {
+std::string to_text(const std::optional<Toolchain>& toolchain, const toolchain::GpuSurvey& survey) {
   std::string text;
   const auto line = [&](std::string_view label, std::string_view value) {
     text += fmt::format("{:<15}{}\n", label, base::printable(value));
   };
   const auto chosen = [&](std::string_view label, const std::string& what,
-                          const toolchain::Choice& choice) {
+                          const toolchain::ChosenProgram& choice) {
     line(label,
          fmt::format("{} at {}, chosen by {}", what, choice.path.string(), choice.chosen_by));
     for (const auto& other : choice.passed_over) {
@@ -115,12 +115,11 @@ std::optional<base::Error> compile_a_kernel(const Arguments& arguments,
   const base::TempFolder folder;
   base::write_file(folder.path() / "probe/probe.cu",
                    "__global__ void probe(float* x) { *x = sqrtf(*x); }\n");
-  return compile::build({.recipe = folder.path() / "probe",
-                         .tree = folder.path() / "out",
-                         .targets = target.name(),
-                         .nvcc = arguments.value("--nvcc"),
-                         .ccbin = arguments.value("--ccbin"),
-                         .cache = folder.path() / "cache"},
+  return compile::build({.config = {.recipe = folder.path() / "probe",
+                                    .targets = target.name(),
+                                    .nvcc = arguments.value("--nvcc"),
+                                    .ccbin = arguments.value("--ccbin")},
+                         .run = {.tree = folder.path() / "out", .cache = folder.path() / "cache"}},
                         reporter)
       .error;
 }

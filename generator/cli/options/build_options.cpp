@@ -72,29 +72,84 @@ bool remote_write_by_variable() {
   return value == "1";
 }
 
-void check(const compile::Options& options, const Arguments& arguments) {
-  if (!options.shard && !arguments.has("--output")) {
+compile::ConfigOptions read_config_options(const Arguments& arguments) {
+  compile::ConfigOptions options{.recipe = arguments.value("PATH").value_or("."),
+                                 .features = read_features(arguments),
+                                 .defines = arguments.values("--define"),
+                                 .flags = arguments.values("--flag"),
+                                 .host_flags = arguments.values("--host-flag"),
+                                 .externals = read_externals(arguments),
+                                 .nvcc = arguments.value("--nvcc"),
+                                 .ccbin = arguments.value("--ccbin")};
+  if (arguments.has("--targets")) {
+    options.targets = base::join(arguments.values("--targets"), ",");
+  }
+  for (const auto& list : arguments.values("--modules")) {
+    const auto names = base::split(list, ",; ");
+    if (names.empty()) {
+      throw bad_value("--modules", list, "name some modules, or leave the option out");
+    }
+    options.modules.insert(options.modules.end(), names.begin(), names.end());
+  }
+  return options;
+}
+
+compile::OutputOptions read_output_options(const Arguments& arguments) {
+  const auto flat = arguments.value("--flat");
+  return {.variant = arguments.value("--variant"),
+          .libdir = arguments.value("--libdir").value_or("lib"),
+          .flat = flat ? std::optional(base::absolute_path(*flat)) : std::nullopt,
+          .strip = arguments.has("--strip"),
+          .strict = arguments.has("--strict"),
+          .share_ptx = arguments.has("--share-ptx"),
+          .engine = arguments.value("--engine") == "nvcc" ? compile::EngineKind::nvcc
+                                                          : compile::EngineKind::staged};
+}
+
+compile::RunOptions read_run_options(const Arguments& arguments) {
+  const auto jobs = arguments.number("--jobs").value_or(base::core_count());
+  if (jobs == 0 || jobs > 4096) {
+    throw bad_value("--jobs", std::to_string(jobs), "give a number from 1 to 4096");
+  }
+  const auto shard = arguments.value("--shard");
+  const auto remote_cache = arguments.value("--remote-cache");
+  return {.tree = base::absolute_path(arguments.value("--output").value_or(".")),
+          .locked = arguments.value("--locked"),
+          .jobs = static_cast<unsigned>(jobs),
+          .shard = shard ? std::optional(read_shard(*shard)) : std::nullopt,
+          .keep_going = arguments.has("--keep-going"),
+          .cache = cache_folder(arguments).value_or(""),
+          .cache_only = arguments.has("--cache-only"),
+          .remote_cache = remote_cache,
+          .remote_write =
+              remote_cache && (arguments.has("--remote-write") || remote_write_by_variable()),
+          .trace = arguments.has("--trace")};
+}
+
+void check_combination(const compile::Options& options, const Arguments& arguments) {
+  if (!options.run.shard && !arguments.has("--output")) {
     throw base::usage_error("--output is required",
                             "give the folder for the package, as in -o out");
   }
   for (const auto* name : {"--flat", "--depfile"}) {
-    if (options.shard && arguments.has(name)) {
+    if (options.run.shard && arguments.has(name)) {
       throw base::usage_error(
           fmt::format("{} has no use with --shard, which only fills the cache", name),
           "give it to the last build, the one with --cache-only");
     }
   }
-  if (options.variant && !package::is_valid_name(*options.variant)) {
-    throw bad_value("--variant", *options.variant, "use ASCII letters, digits, '_', '-' and '.'");
+  if (options.output.variant && !package::is_valid_name(*options.output.variant)) {
+    throw bad_value("--variant", *options.output.variant,
+                    "use ASCII letters, digits, '_', '-' and '.'");
   }
-  if (!package::is_valid_libdir(options.libdir)) {
-    throw bad_value("--libdir", options.libdir,
+  if (!package::is_valid_libdir(options.output.libdir)) {
+    throw bad_value("--libdir", options.output.libdir,
                     "give a folder within the prefix that begins with 'lib', such as lib64");
   }
-  if (options.share_ptx && options.engine == compile::EngineKind::nvcc) {
+  if (options.output.share_ptx && options.output.engine == compile::EngineKind::nvcc) {
     throw base::usage_error("--share-ptx needs the staged engine", "leave out --engine nvcc");
   }
-  if (arguments.has("--remote-write") && !options.remote_cache) {
+  if (arguments.has("--remote-write") && !options.run.remote_cache) {
     throw base::usage_error("--remote-write needs a remote cache", "give --remote-cache URL");
   }
 }
@@ -153,53 +208,9 @@ std::vector<Option> build_options() {
 }
 
 compile::Options read_build_options(const Arguments& arguments) {
-  compile::Options options{.recipe = arguments.value("PATH").value_or("."),
-                           .tree = base::absolute_path(arguments.value("--output").value_or(".")),
-                           .features = read_features(arguments),
-                           .variant = arguments.value("--variant"),
-                           .defines = arguments.values("--define"),
-                           .flags = arguments.values("--flag"),
-                           .host_flags = arguments.values("--host-flag"),
-                           .externals = read_externals(arguments),
-                           .libdir = arguments.value("--libdir").value_or("lib"),
-                           .strip = arguments.has("--strip"),
-                           .strict = arguments.has("--strict"),
-                           .locked = arguments.value("--locked"),
-                           .nvcc = arguments.value("--nvcc"),
-                           .ccbin = arguments.value("--ccbin"),
-                           .share_ptx = arguments.has("--share-ptx"),
-                           .keep_going = arguments.has("--keep-going"),
-                           .cache = cache_folder(arguments).value_or(""),
-                           .cache_only = arguments.has("--cache-only"),
-                           .remote_cache = arguments.value("--remote-cache"),
-                           .trace = arguments.has("--trace")};
-  if (const auto flat = arguments.value("--flat")) {
-    options.flat = base::absolute_path(*flat);
-  }
-  if (arguments.has("--targets")) {
-    options.targets = base::join(arguments.values("--targets"), ",");
-  }
-  for (const auto& list : arguments.values("--modules")) {
-    const auto names = base::split(list, ",; ");
-    if (names.empty()) {
-      throw bad_value("--modules", list, "name some modules, or leave the option out");
-    }
-    options.modules.insert(options.modules.end(), names.begin(), names.end());
-  }
-  const auto jobs = arguments.number("--jobs").value_or(base::core_count());
-  if (jobs == 0 || jobs > 4096) {
-    throw bad_value("--jobs", std::to_string(jobs), "give a number from 1 to 4096");
-  }
-  options.jobs = static_cast<unsigned>(jobs);
-  if (arguments.value("--engine") == "nvcc") {
-    options.engine = compile::EngineKind::nvcc;
-  }
-  if (const auto shard = arguments.value("--shard")) {
-    options.shard = read_shard(*shard);
-  }
-  options.remote_write =
-      options.remote_cache && (arguments.has("--remote-write") || remote_write_by_variable());
-  check(options, arguments);
+  compile::Options options{read_config_options(arguments), read_output_options(arguments),
+                           read_run_options(arguments)};
+  check_combination(options, arguments);
   return options;
 }
 

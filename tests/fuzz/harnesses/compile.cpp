@@ -1,6 +1,6 @@
-#include "compile/depfile.hpp"
-#include "compile/include_scan.hpp"
-#include "compile/plan.hpp"
+#include "compile/exec/depfile.hpp"
+#include "compile/inputs/include_scan.hpp"
+#include "compile/plan/dry_run_plan.hpp"
 #include "fuzz/harness.hpp"
 
 #include <set>

@@ -1,17 +1,12 @@
-// Files, locks, processes and threads.
+// Files and threads.
+#include "base/files.hpp"
 #include "base/parallel.hpp"
-#include "os/file_lock.hpp"
-#include "os/process.hpp"
 #include "support/errors.hpp"
 
 #include <atomic>
-#include <csignal>
 
 namespace cupack::base {
 namespace {
-
-using os::FileLock;
-using os::run;
 
 using namespace std::chrono_literals;
 using test::refuses;
@@ -25,8 +20,6 @@ protected:
 };
 
 using Files = Scratch;
-using Locks = Scratch;
-using Processes = Scratch;
 
 TEST_F(Files, AnAbandonedWriteLeavesTheOldFileAndNothingElse) {
   write_file(file, "old");
@@ -70,73 +63,6 @@ TEST_F(Files, ATemporaryFolderIsPrivateAndGoesWithItsContents) {
     write_file(inner.path() / "a/b", "");
   }
   EXPECT_EQ(names(), Strings{});
-}
-
-TEST_F(Locks, ExcludeUntilReleasedAndLeaveNoFile) {
-  for (const Path& path : {file, folder.path()}) {
-    {
-      const auto held = FileLock::acquire(path);
-      EXPECT_FALSE(FileLock::try_acquire(path));
-    }
-    EXPECT_TRUE(FileLock::try_acquire(path));
-    EXPECT_EQ(names(), Strings{});
-  }
-}
-
-TEST_F(Locks, LoseNoUpdateUnderContention) {
-  write_file(file, "");
-  parallel_for(100, 8, [&](std::size_t) {
-    const auto held = FileLock::acquire(folder.path() / "lock");
-    write_file(file, read_file(file) + 'x');
-  });
-  EXPECT_EQ(read_file(file).size(), 100U);
-}
-
-TEST_F(Locks, DieWithTheirHolder) {
-  const auto die_holding = [&] {
-    const auto held = FileLock::acquire(file);
-    std::raise(SIGKILL);
-  };
-  EXPECT_EXIT(die_holding(), testing::KilledBySignal(SIGKILL), "");
-  EXPECT_EQ(names(), Strings{"file"});
-  EXPECT_TRUE(FileLock::try_acquire(file));
-}
-
-TEST_F(Processes, GetTheirWordsFolderAndVariablesWhole) {
-  write_file(file, "here");
-  const auto outcome =
-      run({.arguments = {"sh", "-c", R"(cat file -; printf %s "$0|$A|${HOME-no}" >&2; exit 3)",
-                         "a $b;'"},
-           .folder = folder.path(),
-           .environment = {{"A", "x y"}, {"HOME", std::nullopt}}});
-  EXPECT_EQ(outcome.out, "here");
-  EXPECT_EQ(outcome.err, "a $b;'|x y|no");
-  EXPECT_EQ(outcome.ending(), "exited with status 3");
-}
-
-TEST_F(Processes, CanFillBothPipes) {
-  const auto outcome =
-      run({{"sh", "-c", "head -c 300000 /dev/zero >&2; head -c 200000 /dev/zero"}});
-  EXPECT_EQ(outcome.err.size(), 300'000U);
-  EXPECT_EQ(outcome.out.size(), 200'000U);
-}
-
-TEST_F(Processes, ThatCannotStartOrAreKilledSaySo) {
-  write_file(file, "");
-  EXPECT_TRUE(refuses([] { run({{"no-such-program"}}); }, ErrorKind::failed, "No such file"));
-  EXPECT_TRUE(refuses([&] { run({{file}}); }, ErrorKind::failed, "Permission denied"));
-  EXPECT_EQ(run({{"sh", "-c", "kill -9 $$"}}).signal, SIGKILL);
-}
-
-TEST_F(Processes, AreStoppedAtTheDeadline) {
-  EXPECT_TRUE(run({.arguments = {"sleep", "600"}, .deadline = 20ms}).stopped);
-}
-
-TEST_F(Processes, LeaveNoGrandchild) {
-  // The sleeper inherits the lock, which so is free only once it is dead.
-  const auto script = "exec 9>file; flock 9; sleep 600 >/dev/null 2>&1 &";
-  ASSERT_TRUE(run({.arguments = {"sh", "-c", script}, .folder = folder.path()}).ok());
-  EXPECT_TRUE(run({{"flock", "--timeout", "60", file, "true"}}).ok());
 }
 
 TEST(Threads, StopAtTheFirstErrorAndRethrowIt) {

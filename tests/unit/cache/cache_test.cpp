@@ -29,10 +29,10 @@ TEST(EntryFile, KeepsTheNewestSixteenRecordsWithDistinctConditions) {
   for (int i = 0; i < 20; ++i) {
     add_record(entry, {{Sha256::of(std::to_string(i))}});
   }
-  add_record(entry, {.conditions = {Sha256::of("10")}, .diagnostics = "again"});
+  add_record(entry, {.reads = {Sha256::of("10")}, .diagnostics = "again"});
   ASSERT_EQ(entry.size(), 16);
   EXPECT_EQ(entry.front().diagnostics, "again");
-  EXPECT_EQ(entry.back().conditions[0], Sha256::of("4"));
+  EXPECT_EQ(entry.back().reads[0], Sha256::of("4"));
 }
 
 TEST(CacheSize, TakesDecimalAndBinaryUnits) {
@@ -52,7 +52,7 @@ protected:
     store.add(step_key, compiled);
   }
   void offer_to(Remote& remote) {
-    remote.offer(
+    remote.upload(
         step_key, compiled, [&](const Sha256& digest) { return store.blob(digest); }, true);
   }
 

@@ -1,1 +1,10 @@
-unit_tests += {'compile': files('compile_test.cpp')}
+unit_tests += {
+  'compile': files(
+    'config_test.cpp',
+    'exec_test.cpp',
+    'executor_test.cpp',
+    'inputs_test.cpp',
+    'output_test.cpp',
+    'plan_test.cpp',
+  ),
+}

@@ -24,7 +24,7 @@ protected:
   }
 
   /// Its nvcc appends a line to the file "calls" whenever it runs.
-  Choice install_toolkit() const {
+  ChosenProgram install_toolkit() const {
     folder.script("bin/gcc", "echo 12.2.0");
     folder.script("bin/ptxas", "");
     return {folder.script("bin/nvcc", R"sh(echo >> "${0%/*}/../calls"

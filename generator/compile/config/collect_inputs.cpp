@@ -1,0 +1,145 @@
+#include "compile/config/collect_inputs.hpp"
+
+#include "base/environment.hpp"
+#include "base/stamp.hpp"
+#include "compile/config/epoch.hpp"
+#include "compile/config/features.hpp"
+
+#include <algorithm>
+
+namespace cupack::compile {
+namespace {
+
+using Reach = Setting::Reach;
+using Settings = std::vector<Setting>;
+
+void add_option_settings(const OutputOptions& options, bool has_libraries, Settings& settings) {
+  // Bound by name, so that a new option does not compile until it is listed here.
+  const auto& [variant, libdir, flat, strip, strict, share_ptx, engine] = options;
+  const std::vector<std::pair<bool, Setting>> rows{
+      // Whether it is in effect; name, value, reach, and key in inputs.lock.
+      {variant.has_value(), {"--variant", variant.value_or(""), Reach::tree}},
+      {true, {"--libdir", libdir, Reach::tree}},
+      {flat.has_value(), {"--flat", flat.value_or(""), Reach::tree}},
+      {strip && has_libraries, {"--strip", "", Reach::tree, "strip"}},
+      {strict, {"--strict", "", Reach::tree}},
+      {share_ptx, {"--share-ptx", "", Reach::commands, "share_ptx"}},
+      {engine == EngineKind::nvcc, {"--engine", "nvcc", Reach::commands}},
+  };
+  for (const auto& [in_effect, setting] : rows) {
+    if (in_effect) {
+      settings.push_back(setting);
+    }
+  }
+}
+
+/// The variables that the tools read for themselves.
+void add_tool_variables(const PathMap& paths, bool has_libraries, Settings& settings) {
+  for (const auto& name : toolchain::compiler_variables()) {
+    const auto value = base::variable(name);
+    const bool for_linker = toolchain::is_linker_variable(name);
+    if (value && (has_libraries || !for_linker)) {
+      settings.push_back({name, paths.text_to_portable(*value),
+                          for_linker ? Reach::linker : Reach::compilers, name});
+    }
+  }
+}
+
+/// What reaches only the manifest, the receipt and the messages, and where things are on this
+/// machine, which the portable values above do not tell.
+void add_tree_settings(const Project& project, const ConfigOptions& options, Settings& settings) {
+  const auto add = [&](std::string name, std::string value) {
+    settings.push_back({std::move(name), std::move(value), Reach::tree});
+  };
+  const auto& recipe = project.recipe;
+  add("cupack", base::Stamp::of("/proc/self/exe").text());
+  add("working folder", std::filesystem::current_path());
+  add("recipe folder", recipe.root);
+  for (const auto& [name, folder] : options.externals) {
+    add("external " + name, folder);
+  }
+  for (const auto& [path, checksum] : recipe.files_read) {
+    add(path, checksum.hex());
+  }
+  for (const auto& folder : recipe.folders_listed) {
+    add("listed folder", folder);
+  }
+  for (const auto& header : recipe.headers) {
+    add("header", header.source);
+  }
+  for (const auto& license : recipe.licenses) {
+    add("license", license.source);
+  }
+  for (const auto& [name, on] : project.features) {
+    add("feature " + name, on ? "1" : "0");
+  }
+  for (const auto& name : variables_read(project, options)) {
+    add(name, base::variable(name).value_or(""));
+  }
+  if (const auto* toolchain = project.toolchain()) {
+    for (const auto& file : toolchain->files()) {
+      add(file, base::Stamp::of(file).text());
+    }
+  }
+}
+
+ModuleInputs inputs_of_module(const ConfiguredModule& module, const PathMap& paths) {
+  const auto& recipe = *module.recipe;
+  return {.kind = std::string(recipe.prebuilt ? "prebuilt" : package::kind_name(*recipe.kind)),
+          .sources = recipe.sources,
+          .flags = paths.flags_to_portable(module.flags.summary()),
+          .rdc = recipe.rdc,
+          .links = recipe.links,
+          .targets = module.targets,
+          .skipped = module.skipped};
+}
+
+} // namespace
+
+BuildInputs collect_inputs(const Project& project, const Options& options) {
+  BuildInputs inputs{.targets = project.targets.targets};
+  bool has_sources = false;
+  bool has_libraries = false;
+  for (const auto& module : project.modules) {
+    inputs.modules[module.name()] = inputs_of_module(module, *project.paths);
+    if (!module.recipe->prebuilt) {
+      has_sources = true;
+      has_libraries = has_libraries || package::is_host_kind(*module.recipe->kind);
+    }
+  }
+  if (has_sources && project.toolchain() != nullptr) {
+    inputs.toolchain = project.toolchain()->facts;
+    add_tool_variables(*project.paths, has_libraries, inputs.settings);
+  }
+  add_option_settings(options.output, has_libraries, inputs.settings);
+  add_tree_settings(project, options.config, inputs.settings);
+  return inputs;
+}
+
+base::Strings variables_read(const Project& project, const ConfigOptions& options) {
+  std::set<std::string> names;
+  const auto add = [&](const base::Strings& more) { names.insert(more.begin(), more.end()); };
+  add(toolchain::target_variables());
+  if (project.search.searched) {
+    add(options.nvcc ? base::Strings() : toolchain::nvcc_variables());
+    add(toolchain::compiler_variables());
+    add({"PATH", toolchain::roots_variable, "NVCC_CCBIN", toolchain::prepend_variable,
+         toolchain::append_variable, epoch_variable});
+  }
+  for (const auto& entry : project.recipe.features) {
+    if (entry.second.toolkit) {
+      add({cudarc_variable});
+    }
+    if (entry.second.library) {
+      add({"PKG_CONFIG", "PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR", "LIBRARY_PATH", "CC"});
+    }
+  }
+  for (const auto& module : project.recipe.modules) {
+    if (module.prebuilt && module.prebuilt->variable) {
+      add({*module.prebuilt->variable});
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+} // namespace cupack::compile

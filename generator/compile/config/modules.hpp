@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compile/config/project.hpp"
+
+namespace cupack::compile {
+
+/// Works out each module's flags and targets, and which modules are left out.
+std::vector<ConfiguredModule> configure_modules(const Project& project, const Options& options,
+                                                base::Reporter& reporter);
+
+} // namespace cupack::compile

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+#include <map>
+
+namespace cupack::compile {
+
+/// Who runs the steps of an nvcc command: cupack, caching each, or nvcc itself.
+enum class EngineKind { staged, nvcc };
+
+/// Share `index` of `count`, from 1.
+struct Shard {
+  std::uint64_t index = 1;
+  std::uint64_t count = 1;
+};
+
+/// The options that pick tools, targets, modules and flags. Only configuration reads them, and what
+/// it makes of them is in BuildInputs.
+struct ConfigOptions {
+  base::Path recipe{};
+  std::optional<std::string> targets{};
+  base::Strings modules{};
+  std::map<std::string, bool> features{};
+  base::Strings defines{};
+  base::Strings flags{};
+  base::Strings host_flags{};
+  std::map<std::string, base::Path> externals{};
+  std::optional<std::string> nvcc{};
+  std::optional<std::string> ccbin{};
+};
+
+/// The other options that change what a build writes. Each has a row in collect_inputs.cpp, which
+/// does not compile until a new one has its row too.
+struct OutputOptions {
+  std::optional<std::string> variant{};
+  std::string libdir = "lib";
+  std::optional<base::Path> flat{}; ///< Absolute.
+  bool strip = false;
+  bool strict = false;
+  bool share_ptx = false;
+  EngineKind engine = EngineKind::staged;
+};
+
+/// How the work is done. None of this may change the bytes of a result.
+struct RunOptions {
+  base::Path tree{}; ///< Absolute. A shard writes none.
+  std::optional<base::Path> locked{};
+  unsigned jobs = 1;
+  std::optional<Shard> shard{};
+  bool keep_going = false;
+  base::Path cache{};
+  bool cache_only = false;
+  std::optional<std::string> remote_cache{};
+  bool remote_write = false;
+  bool trace = false;
+};
+
+struct Options {
+  ConfigOptions config{};
+  OutputOptions output{};
+  RunOptions run{};
+};
+
+} // namespace cupack::compile

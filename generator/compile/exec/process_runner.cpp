@@ -1,0 +1,126 @@
+#include "compile/exec/process_runner.hpp"
+
+#include "base/format.hpp"
+#include "compile/exec/include_search.hpp"
+#include "compile/exec/preprocessed.hpp"
+#include "compile/exec/step_command.hpp"
+#include "compile/exec/tool_failure.hpp"
+
+#include <algorithm>
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace cupack::compile {
+
+class ProcessRunner::ScratchFolder : public Workspace {
+public:
+  ScratchFolder(ProcessRunner& runner, const Plan& plan, const JobTag& tag)
+      : runner_(runner), paths_(runner.files_.paths()), plan_(plan), tag_(tag),
+        path_(std::filesystem::canonical(folder_.path())) {
+    // Examined before any tool reads it, so that an edit is noticed even if the compile fails.
+    if (!tag.source.empty()) {
+      runner.files_.is_file(paths_.to_portable(tag.source));
+    }
+  }
+
+  void write(const std::string& name, std::string_view bytes) override {
+    // A new file, since ext4 sends one that was truncated to the disk as it is closed.
+    const base::Path file = path_ / name;
+    ::unlink(file.c_str());
+    base::write_all(base::open_file(file, O_WRONLY | O_CREAT | O_EXCL), bytes, file);
+  }
+
+  void link(const std::string& name, const base::Path& file) override {
+    std::filesystem::create_hard_link(file, path_ / name);
+  }
+
+  ToolResult run(const Step& step) override {
+    const StepCommand command(plan_, step, path_, runner_.toolchain_, paths_);
+    auto invocation = command.invocation(runner_.epoch_);
+    invocation.cancel_descriptor = runner_.slots_.cancel_descriptor();
+    auto ran = run_in_slot(step, invocation, false);
+    if (ran_out_of_memory(ran.outcome)) {
+      runner_.reporter_.warning(
+          fmt::format("{} ran out of memory on {}; trying again with no other job",
+                      name_of(step.tool), tag_.label));
+      ran = run_in_slot(step, invocation, true);
+    }
+    std::string said = ran.outcome.out + ran.outcome.err;
+    auto search = take_search_path(said);
+    said = paths_.text_to_portable(base::replace_all(said, (path_ / "").native(), ""));
+    if (!ran.outcome.ok()) {
+      return explain_failure({step, ran.outcome, said, tag_.source, path_}, runner_.toolchain_,
+                             paths_);
+    }
+    ToolResult result{.diagnostics = std::move(said),
+                      .elapsed_ms = ran.elapsed_ms,
+                      .peak_bytes = ran.outcome.peak_bytes};
+    for (const auto& name : step.outputs) {
+      result.outputs[name] = take_output(step, name);
+    }
+    if (step.preprocesses() || step.tool == Tool::link) {
+      result.accesses = infer_accesses(command.report(std::move(search)), runner_.files_);
+    }
+    return result;
+  }
+
+private:
+  struct TimedOutcome {
+    os::Outcome outcome;
+    double elapsed_ms;
+  };
+
+  std::uint64_t expected_bytes(const Step& step) const {
+    if (step.tool == Tool::preprocess || step.tool == Tool::fatbinary) {
+      return 0;
+    }
+    constexpr std::uint64_t small_kernel = 200'000'000;
+    return tag_.expected_bytes > 0 ? tag_.expected_bytes
+                                   : std::max(small_kernel, runner_.largest_peak_.load());
+  }
+
+  TimedOutcome run_in_slot(const Step& step, const os::Invocation& invocation, bool alone) {
+    const Slots::Slot slot(runner_.slots_, {tag_.rank, expected_bytes(step), alone});
+    auto& timeline = runner_.timeline_;
+    const double start_ms = timeline.now_ms();
+    auto outcome = os::run(invocation);
+    if (outcome.stopped) {
+      throw Cancelled();
+    }
+    const double end_ms = timeline.now_ms();
+    timeline.add({step.tool, tag_.label, slot.lane(), start_ms, end_ms, outcome.peak_bytes});
+    if (outcome.peak_bytes > runner_.largest_peak_) {
+      runner_.largest_peak_ = outcome.peak_bytes;
+    }
+    return {std::move(outcome), end_ms - start_ms};
+  }
+
+  /// Reads an output, and takes this machine's paths out of it, on disk too.
+  std::string take_output(const Step& step, const std::string& name) {
+    auto bytes = base::read_file(path_ / name);
+    if (plan_.path_dependent) {
+      return bytes;
+    }
+    if (step.tool == Tool::preprocess) {
+      bytes = with_portable_markers(bytes, paths_);
+      write(name, bytes);
+    } else if (step.tool == Tool::cicc && name.ends_with(".ptx") && plan_.keeps_lines) {
+      bytes = with_portable_file_directives(bytes, path_.native());
+      write(name, bytes);
+    }
+    return bytes;
+  }
+
+  ProcessRunner& runner_;
+  const PathMap& paths_;
+  const Plan& plan_;
+  const JobTag& tag_;
+  base::TempFolder folder_;
+  base::Path path_; ///< Without links, as the tools report it.
+};
+
+std::unique_ptr<Workspace> ProcessRunner::open_workspace(const Plan& plan, const JobTag& tag) {
+  return std::make_unique<ScratchFolder>(*this, plan, tag);
+}
+
+} // namespace cupack::compile

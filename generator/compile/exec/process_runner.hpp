@@ -1,0 +1,37 @@
+#pragma once
+
+#include "base/reporter.hpp"
+#include "compile/exec/slots.hpp"
+#include "compile/exec/timeline.hpp"
+#include "compile/exec/tool_runner.hpp"
+#include "compile/inputs/file_index.hpp"
+#include "toolchain/toolchain.hpp"
+
+namespace cupack::compile {
+
+/// Runs steps as real processes, in temporary folders, each when a slot is free. A step that dies
+/// for lack of memory runs once more, alone.
+class ProcessRunner : public ToolRunner {
+public:
+  /// `epoch` is the tools' SOURCE_DATE_EPOCH.
+  ProcessRunner(const toolchain::Toolchain& toolchain, std::string epoch, FileIndex& files,
+                Slots& slots, Timeline& timeline, base::Reporter& reporter)
+      : toolchain_(toolchain), epoch_(std::move(epoch)), files_(files), slots_(slots),
+        timeline_(timeline), reporter_(reporter) {}
+
+  std::unique_ptr<Workspace> open_workspace(const Plan& plan, const JobTag& tag) override;
+
+private:
+  class ScratchFolder;
+
+  const toolchain::Toolchain& toolchain_;
+  std::string epoch_;
+  FileIndex& files_;
+  Slots& slots_;
+  Timeline& timeline_;
+  base::Reporter& reporter_;
+  /// The most memory that any step has needed so far: the guess for a job that is new.
+  std::atomic<std::uint64_t> largest_peak_ = 0;
+};
+
+} // namespace cupack::compile

@@ -1,0 +1,44 @@
+#include "compile/exec/timeline.hpp"
+
+#include "base/format.hpp"
+#include "base/json.hpp"
+
+namespace cupack::compile {
+
+using base::Json;
+
+void Timeline::add(Span span) {
+  const std::lock_guard lock(mutex_);
+  ++counts_.at(static_cast<std::size_t>(span.tool));
+  if (keep_) {
+    spans_.push_back(std::move(span));
+  }
+}
+
+void Timeline::end_phase(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  const double now = now_ms();
+  phases_[name] += now - std::exchange(phase_start_ms_, now);
+}
+
+std::string Timeline::trace() const {
+  const auto microseconds = [](double ms) { return static_cast<std::int64_t>(ms * 1000); };
+  Json events = Json::array();
+  events.push(Json::object({{"ph", "M"},
+                            {"name", "process_name"},
+                            {"pid", 1},
+                            {"args", Json::object({{"name", "cupack build"}})}}));
+  for (const auto& span : spans_) {
+    events.push(Json::object({{"ph", "X"},
+                              {"name", fmt::format("{} {}", name_of(span.tool), span.label)},
+                              {"cat", name_of(span.tool)},
+                              {"pid", 1},
+                              {"tid", span.lane + 1},
+                              {"ts", microseconds(span.start_ms)},
+                              {"dur", microseconds(span.end_ms) - microseconds(span.start_ms)},
+                              {"args", Json::object({{"peak_bytes", span.peak_bytes}})}}));
+  }
+  return Json::object({{"traceEvents", std::move(events)}, {"displayTimeUnit", "ms"}}).dump();
+}
+
+} // namespace cupack::compile

@@ -1,0 +1,74 @@
+#include "compile/exec/tool_failure.hpp"
+
+#include "base/format.hpp"
+#include "toolchain/host.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+namespace cupack::compile {
+namespace {
+
+bool says_any(std::string_view text, const base::Strings& phrases) {
+  return std::any_of(phrases.begin(), phrases.end(),
+                     [&](const std::string& phrase) { return base::contains(text, phrase); });
+}
+
+bool is_utf16(const base::Path& source) {
+  const auto text = base::read_file_if_present(source).value_or("");
+  return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
+}
+
+/// Not every tool says so when it cannot write.
+bool ran_out_of_disk(const FailedStep& failed) {
+  constexpr std::uint64_t nearly_full = 1 << 20;
+  std::error_code ignored;
+  return says_any(failed.diagnostics, {"No space left on device", "Disk quota exceeded"}) ||
+         std::filesystem::space(failed.scratch, ignored).available < nearly_full;
+}
+
+} // namespace
+
+bool ran_out_of_memory(const os::Outcome& outcome) {
+  // The kernel's killer sends signal 9, which GCC's driver and nvcc report in their own words.
+  return outcome.signal == SIGKILL || outcome.exit_code == 128 + SIGKILL ||
+         (!outcome.ok() &&
+          says_any(outcome.err, {"due to signal 9", "Killed signal terminated", "std::bad_alloc",
+                                 "ERROR: out of memory", ": out of memory allocating",
+                                 "virtual memory exhausted", "Memory allocation failure",
+                                 "error: out of memory"}));
+}
+
+ToolResult explain_failure(const FailedStep& failed, const toolchain::Toolchain& toolchain,
+                           const PathMap& paths) {
+  const auto& [step, outcome, said, source, scratch] = failed;
+  if (const auto mismatch = toolchain::explain_host_mismatch(said, toolchain)) {
+    return {std::make_exception_ptr(CompileError(*mismatch))};
+  }
+  if (!source.empty() && is_utf16(base::Path(paths.root()) / source)) {
+    return {std::make_exception_ptr(CompileError(base::failure(
+        base::quote(source) + " is UTF-16, which compilers do not read", "save it as UTF-8")))};
+  }
+  const auto with_messages = [&](const auto& error) {
+    return ToolResult{std::make_exception_ptr(error), failed.diagnostics};
+  };
+  const auto tool = base::Path(step.arguments[0]).filename().string();
+  if (ran_out_of_memory(outcome)) {
+    return with_messages(
+        base::failure(fmt::format("{} ran out of memory, even with no other job (it {} at {})",
+                                  tool, outcome.ending(), base::human_size(outcome.peak_bytes)),
+                      "give the build more memory or swap, or split the source"));
+  }
+  if (ran_out_of_disk(failed)) {
+    return with_messages(base::system_failure("write to", scratch.parent_path().native(), ENOSPC));
+  }
+  const auto ending = fmt::format("{} {}", tool, outcome.ending());
+  if (outcome.signal != 0) {
+    return with_messages(
+        base::failure(ending, "if it happens again, try --engine nvcc or another toolkit"));
+  }
+  return with_messages(
+      CompileError(base::failure(said.empty() ? ending : ending + "; its messages are above")));
+}
+
+} // namespace cupack::compile

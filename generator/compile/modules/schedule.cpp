@@ -1,0 +1,117 @@
+#include "compile/modules/schedule.hpp"
+
+#include "base/format.hpp"
+#include "base/stamp.hpp"
+
+#include <algorithm>
+
+namespace cupack::compile {
+namespace {
+
+/// A guess from the sources alone, and so the same on every machine: a fixed cost for the toolkit's
+/// headers, and a millisecond for each 20 bytes.
+double guess_ms(const Project& project, const Job& job) {
+  double total = 0;
+  for (const auto& source :
+       job.source.empty() ? job.module->recipe->sources : base::Strings{job.source}) {
+    total += 400 + static_cast<double>(base::Stamp::of(project.recipe.root / source).size) / 20;
+  }
+  return job.target ? total : total * static_cast<double>(job.module->targets.size());
+}
+
+double expected_ms(const Project& project, const Job& job, const History& history) {
+  double total = history.of(job.label()).elapsed_ms;
+  for (const auto& source : job.module->recipe->sources) {
+    total += history.of(fmt::format("{} {}", job.label(), source)).elapsed_ms;
+  }
+  return total > 0 ? total : guess_ms(project, job);
+}
+
+/// Jobs that must go to the same shard: targets that may share PTX, or else a single job.
+struct JobGroup {
+  std::vector<Job> jobs;
+  double weight = 0;
+};
+
+std::vector<JobGroup> groups_of(const Project& project, const Options& options) {
+  std::vector<JobGroup> groups;
+  for (const auto& module : project.modules) {
+    if (!module.is_compiled()) {
+      continue;
+    }
+    if (!package::is_host_kind(*module.recipe->kind)) {
+      for (const auto& target : module.targets) {
+        if (target == *module.targets.begin() || !shares_ptx(module, options)) {
+          groups.emplace_back();
+        }
+        groups.back().jobs.push_back({&module, target});
+      }
+      continue;
+    }
+    for (const auto& source : options.run.shard ? module.recipe->sources : base::Strings(1)) {
+      groups.push_back({{{&module, std::nullopt, source}}});
+    }
+  }
+  return groups;
+}
+
+void sort_heaviest_first(std::vector<JobGroup>& groups,
+                         const std::function<double(const Job&)>& weigh) {
+  for (auto& group : groups) {
+    group.weight = 0;
+    for (const auto& job : group.jobs) {
+      group.weight += weigh(job);
+    }
+  }
+  std::stable_sort(groups.begin(), groups.end(),
+                   [](const JobGroup& a, const JobGroup& b) { return a.weight > b.weight; });
+}
+
+/// Each group goes to the shard with the least so far. Remembered times would balance better, but
+/// differ between machines and change while the shards run.
+std::vector<JobGroup> share_of(std::vector<JobGroup> groups, const Project& project,
+                               const Shard& shard) {
+  sort_heaviest_first(groups, [&](const Job& job) { return guess_ms(project, job); });
+  std::vector<double> loads(std::min<std::size_t>(shard.count, groups.size()));
+  std::vector<JobGroup> ours;
+  for (auto& group : groups) {
+    const auto least = std::min_element(loads.begin(), loads.end());
+    *least += group.weight;
+    if (static_cast<std::uint64_t>(least - loads.begin()) + 1 == shard.index) {
+      ours.push_back(std::move(group));
+    }
+  }
+  return ours;
+}
+
+} // namespace
+
+std::string Job::label() const {
+  const auto detail = target ? target->name() : source;
+  return detail.empty() ? module->name() : fmt::format("{} {}", module->name(), detail);
+}
+
+bool shares_ptx(const ConfiguredModule& module, const Options& options) {
+  return options.output.share_ptx && module.recipe->kind == package::ModuleKind::fatbin &&
+         module.recipe->sources.size() == 1;
+}
+
+std::vector<Job> schedule(const Project& project, const Options& options, const History& history) {
+  auto groups = groups_of(project, options);
+  if (options.run.shard) {
+    groups = share_of(std::move(groups), project, *options.run.shard);
+  }
+  sort_heaviest_first(groups, [&](const Job& job) { return expected_ms(project, job, history); });
+  // The first job of every group, then the second of every group, and so on: by the time a target
+  // starts, the older one whose PTX it may want has probably finished.
+  std::vector<Job> jobs;
+  for (std::size_t turn = 0; !groups.empty(); ++turn) {
+    for (const auto& group : groups) {
+      jobs.push_back(group.jobs[turn]);
+    }
+    std::erase_if(groups, [&](const JobGroup& group) { return group.jobs.size() == turn + 1; });
+  }
+  return jobs;
+}
+
+} // namespace cupack::compile

@@ -1,0 +1,63 @@
+#include "compile/modules/stager.hpp"
+
+#include "base/format.hpp"
+#include "compile/modules/budget.hpp"
+#include "compile/modules/library_facts.hpp"
+#include "image/format.hpp"
+#include "package/layout.hpp"
+
+namespace cupack::compile {
+namespace {
+
+const char* extension_of(std::string_view bytes) {
+  const auto format = image::format_of(bytes);
+  return format == image::Format::ptx ? "ptx" : format == image::Format::cubin ? "cubin" : "fatbin";
+}
+
+} // namespace
+
+StagedFiles Stager::add_images(const ConfiguredModule& module, package::ModuleKind kind,
+                               std::vector<image_info::Entry> entries, std::string_view bytes,
+                               const std::optional<target::Target>& ptx_from) const {
+  StagedFiles staged{.module = {.kind = kind}};
+  for (auto& entry : entries) {
+    package::Image image{
+        .target = entry.target,
+        .path = package::image_path(package_, entry.target, module.name(), extension_of(bytes)),
+        .min_driver = entry.min_driver,
+        .ptx_isa = entry.ptx_isa,
+        .ptx_from = ptx_from,
+        .kernels = std::move(entry.kernels)};
+    check_budget(module.recipe->budget, image, bytes.size());
+    if (tree_ != nullptr) {
+      tree_->add(image.path, image.target.name(), bytes);
+    }
+    staged.paths.push_back(image.path);
+    staged.module.images.push_back(std::move(image));
+  }
+  return staged;
+}
+
+StagedFiles Stager::add_library(const ConfiguredModule& module, std::string_view bytes) const {
+  const auto code = image_info::read_host_code(bytes);
+  const bool shared = code.format == image_info::HostFormat::shared_library;
+  const auto file = fmt::format("lib{}.{}", module.name(), shared ? "so" : "a");
+  base::Strings paths{fmt::format("{}/{}", libdir_, file)};
+  auto library = describe_library(*module.recipe, code, paths.front());
+  // A program will ask for a prebuilt library by its soname, and a package holds no links.
+  if (code.soname && *code.soname != file && package::is_valid_version(*code.soname)) {
+    paths.push_back(fmt::format("{}/{}", libdir_, *code.soname));
+  }
+  for (const auto& path : tree_ != nullptr ? paths : base::Strings()) {
+    tree_->add(path, package::host_part, bytes, shared);
+  }
+  // What nvcc compiled is for glibc, even if it uses none of its versioned symbols.
+  const bool glibc = code.glibc || !module.recipe->prebuilt;
+  using Kind = package::ModuleKind;
+  return {.module = {.kind = shared ? Kind::shared_library : Kind::static_library,
+                     .library = std::move(library)},
+          .host = package::Host{code.arch, glibc ? "glibc" : "unknown", code.glibc, libdir_},
+          .paths = std::move(paths)};
+}
+
+} // namespace cupack::compile

@@ -1,0 +1,84 @@
+#include "compile/output/package_builder.hpp"
+
+#include "base/format.hpp"
+#include "package/layout.hpp"
+
+#include <algorithm>
+
+namespace cupack::compile {
+namespace {
+
+/// A package needs of its host the most that any of its libraries does.
+void join_hosts(std::optional<package::Host>& all, const package::Host& one) {
+  if (all && all->arch != one.arch) {
+    throw base::failure(
+        fmt::format("the package has libraries for both {} and {}", all->arch, one.arch),
+        "build one --variant for each architecture");
+  }
+  const auto version = [](const package::Host& host) {
+    return std::pair(target::CudaVersion::parse(host.glibc.value_or("")), host.libc == "glibc");
+  };
+  if (!all || version(one) > version(*all)) {
+    all = one;
+  }
+}
+
+} // namespace
+
+PackageBuilder::PackageBuilder(const Project& project, const Options& options, FileIndex& files)
+    : project_(project), options_(options),
+      tree_(options.run.shard ? nullptr
+                              : std::make_unique<tree::TreeWriter>(options.run.tree,
+                                                                   project.recipe.package.name)),
+      stager_(tree_.get(), project.recipe.package.name, options.output.libdir) {
+  const auto& recipe = project.recipe;
+  const auto copy = [&](const auto& list, const std::string& folder, std::string_view part) {
+    for (const auto& [source, destination] : list) {
+      // Through the index, which will notice if it changes during the build.
+      const auto& path = files.at(recipe.root / source).path();
+      const auto bytes = base::read_file(path);
+      if (tree_) {
+        tree_->add(fmt::format("{}/{}", folder, destination), part, bytes);
+      }
+      copies_.push_back({path, PortablePath::parse(source), base::Sha256::of(bytes)});
+    }
+  };
+  copy(recipe.headers, package::include_folder(recipe.package.name), package::dev_part);
+  copy(recipe.licenses, package::licenses_folder(recipe.package.name), package::common_part);
+}
+
+package::Manifest PackageBuilder::commit(ModuleResults results, const package::InputsLock& lock) {
+  package::Manifest manifest = project_.recipe.package;
+  manifest.variant = options_.output.variant;
+  manifest.features = project_.features;
+  if (lock.toolchain) {
+    manifest.toolkit = lock.toolchain->cuda;
+  }
+  // Jobs are in the order in which they started, which differs from build to build.
+  std::sort(results.jobs.begin(), results.jobs.end(), [](const JobResult& a, const JobResult& b) {
+    return std::tie(a.module, a.targets) < std::tie(b.module, b.targets);
+  });
+  for (auto& job : results.jobs) {
+    auto& staged = job.staged;
+    if (job.module->skipped || results.left_out.contains(job.module)) {
+      manifest.absent_modules.insert(job.module->name());
+      for (const auto& path : staged.paths) {
+        tree_->drop(path);
+      }
+      continue;
+    }
+    auto& module = manifest.modules[job.module->name()];
+    module.kind = staged.module.kind;
+    module.library = std::move(staged.module.library);
+    auto& images = staged.module.images;
+    std::sort(images.begin(), images.end(),
+              [](const package::Image& a, const package::Image& b) { return a.target < b.target; });
+    std::move(images.begin(), images.end(), std::back_inserter(module.images));
+    if (staged.host) {
+      join_hosts(manifest.host, *staged.host);
+    }
+  }
+  return tree_->commit(std::move(manifest), lock);
+}
+
+} // namespace cupack::compile

@@ -1,0 +1,67 @@
+#include "compile/output/receipt.hpp"
+
+#include "compile/config/collect_inputs.hpp"
+
+#include <sys/resource.h>
+
+namespace cupack::compile {
+namespace {
+
+double cpu_ms(int who) {
+  rusage usage{};
+  ::getrusage(who, &usage);
+  const auto seconds = usage.ru_utime.tv_sec + usage.ru_stime.tv_sec;
+  const auto microseconds = usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+  return static_cast<double>(seconds) * 1e3 + static_cast<double>(microseconds) / 1e3;
+}
+
+base::Strings link_folders(const Project& project, const Options& options) {
+  base::Strings folders{options.run.tree / options.output.libdir};
+  const auto* toolchain = project.toolchain();
+  for (const auto& folder : toolchain != nullptr ? toolchain->library_folders() : base::Strings()) {
+    if (base::is_folder(folder)) {
+      folders.push_back(std::filesystem::canonical(folder));
+    }
+  }
+  return folders;
+}
+
+} // namespace
+
+Receipt make_receipt(const Project& project, const Options& options, BuildResult result,
+                     const Timeline& timeline, std::optional<base::Error> error) {
+  const auto& package = project.recipe.package;
+  const bool has_libraries = result.package && !result.package->libraries.empty();
+  Receipt receipt{.error = std::move(error),
+                  .name = package.name,
+                  .version = package.version,
+                  .variant = options.output.variant,
+                  .abi = package.abi,
+                  .tree = options.run.tree,
+                  .targets = project.targets.targets,
+                  .targets_from = project.targets.chosen_by,
+                  .features = project.features,
+                  .result = std::move(result),
+                  .link_folders = has_libraries ? link_folders(project, options) : base::Strings(),
+                  .variables = variables_read(project, options.config),
+                  .steps_run = timeline.counts(),
+                  .timings_ms = timeline.phases(),
+                  .own_cpu_ms = cpu_ms(RUSAGE_SELF),
+                  .tools_cpu_ms = cpu_ms(RUSAGE_CHILDREN),
+                  .trace = options.run.trace ? timeline.trace() : ""};
+  if (const auto* toolchain = project.toolchain()) {
+    receipt.toolkit = {toolchain->nvcc.path, toolchain->facts.cuda};
+  }
+  for (const auto& module : project.recipe.modules) {
+    receipt.modules[module.name] = {module.kind, module.optional};
+  }
+  receipt.timings_ms["total"] = timeline.now_ms();
+  return receipt;
+}
+
+std::string_view name_of(Status status) {
+  constexpr std::array names{"built", "cached", "prebuilt", "skipped", "rejected", "failed"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+} // namespace cupack::compile

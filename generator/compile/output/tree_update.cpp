@@ -1,0 +1,103 @@
+#include "compile/output/tree_update.hpp"
+
+#include "base/interrupt.hpp"
+#include "compile/output/flat.hpp"
+#include "package/layout.hpp"
+
+#include <algorithm>
+
+namespace cupack::compile {
+
+std::optional<base::Error> error_of(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const base::Error& error) {
+    return error;
+  } catch (const std::exception& error) {
+    return base::failure(error.what());
+  }
+}
+
+bool TreeUpdate::a_source_changed(int attempt) {
+  const auto changed = files_.refresh();
+  if (changed.empty()) {
+    return false;
+  }
+  const auto name = base::quote(project_.paths->to_portable(changed.front()).text());
+  if (constexpr int most_attempts = 4; attempt == most_attempts) {
+    throw base::failure(name + " keeps changing while the build runs",
+                        "build when nothing is writing to the sources");
+  }
+  messages_.note(name + " changed during the build; bringing it up to date");
+  return true;
+}
+
+bool TreeUpdate::is_repeatable(const ModuleResults& results) const {
+  const auto follows_the_clock = [&](const ReadsByDigest::value_type& list) {
+    const auto& epoch = list.second->epoch;
+    return epoch && (!epoch_.fixed || *epoch == ObservedReads::no_epoch);
+  };
+  return std::none_of(results.jobs.begin(), results.jobs.end(), [&](const JobResult& job) {
+    // Failures are not cached, so a module that did not compile is tried again.
+    return (job.module->is_compiled() && results.left_out.contains(job.module)) ||
+           std::any_of(job.record.reads.begin(), job.record.reads.end(), follows_the_clock);
+  });
+}
+
+PackageSummary TreeUpdate::write(PackageBuilder& package, ModuleResults results,
+                                 const BuildResult& so_far, const UpToDateCheck& up_to_date) {
+  const auto lock = make_inputs_lock(inputs_, results, package.copies());
+  lock_check_.check(lock);
+  const bool repeatable = is_repeatable(results);
+  const auto manifest = package.commit(std::move(results), lock);
+
+  const auto& tree = options_.run.tree;
+  std::vector<base::Path> outputs;
+  if (const auto& flat = options_.output.flat) {
+    outputs = write_flat(*flat, tree, manifest, project_);
+  }
+  outputs.push_back(tree / package::manifest_path(manifest.name));
+  outputs.push_back(tree / package::signature_path(manifest.name));
+  for (const auto& file : manifest.files) {
+    outputs.push_back(tree / file.first);
+  }
+  auto summary = summarise(manifest);
+  if (repeatable) {
+    up_to_date.remember({so_far.images, summary, so_far.triggers}, messages_.messages(), files_,
+                        outputs);
+  }
+  return summary;
+}
+
+TreeUpdate::Outcome TreeUpdate::run(ModuleBuilder& modules, const UpToDateCheck& up_to_date,
+                                    Timeline& timeline) {
+  BuildResult result;
+  auto error = error_of([&] {
+    lock_check_.check_early(inputs_, files_);
+    for (int attempt = 1;; ++attempt) {
+      messages_.start_attempt();
+      PackageBuilder package(project_, options_, files_);
+      auto results = modules.build(files_, package.stager(), messages_);
+      result = {.images = list_images(results, result.images),
+                .triggers = find_rebuild_triggers(project_, results, package.copies(), files_)};
+      timeline.end_phase("compile");
+      base::throw_if_interrupted();
+      if (results.error) {
+        throw base::Error(*results.error);
+      }
+      if (a_source_changed(attempt)) {
+        continue;
+      }
+      if (!options_.run.shard) {
+        result.package = write(package, std::move(results), result, up_to_date);
+      }
+      break;
+    }
+    modules.trim_cache();
+    timeline.end_phase("write");
+  });
+  return {std::move(result), std::move(error)};
+}
+
+} // namespace cupack::compile

@@ -1,0 +1,266 @@
+#include "compile/plan/planner.hpp"
+
+#include "base/format.hpp"
+#include "compile/plan/dry_run_plan.hpp"
+#include "compile/plan/shell_safety.hpp"
+#include "toolchain/host.hpp"
+
+#include <algorithm>
+
+namespace cupack::compile {
+namespace {
+
+using Output = NvccCommand::Output;
+
+bool is_host_output(const NvccCommand& command) {
+  return command.output == Output::object || command.output == Output::linked_object;
+}
+
+std::string result_name(const NvccCommand& command) {
+  if (is_host_output(command)) {
+    return "result.o";
+  }
+  return command.output == Output::ptx ? "result.ptx" : "result.fatbin";
+}
+
+std::string placeholder_source(const NvccCommand& command) {
+  return std::string(source_placeholder) + base::Path(command.source).extension().string();
+}
+
+/// Spells a path so that no tool takes it for an option or a response file.
+std::string as_operand(const std::string& path) {
+  return path.starts_with('-') || path.starts_with('@') ? "./" + path : path;
+}
+
+std::string seed_of(const NvccCommand& command) {
+  return "0x" + base::Sha256::of(command.identity).hex().substr(0, 8);
+}
+
+bool has_flag(const toolchain::Flags& flags, const base::Strings& beginnings) {
+  return std::any_of(flags.nvcc.begin(), flags.nvcc.end(), [&](const std::string& word) {
+    return std::any_of(beginnings.begin(), beginnings.end(),
+                       [&](const std::string& beginning) { return word.starts_with(beginning); });
+  });
+}
+
+} // namespace
+
+Planner::Planner(const toolchain::Toolchain& toolchain, const BuildInputs& inputs,
+                 EngineKind engine, FileIndex& files, const base::Memo& memo,
+                 base::Reporter& reporter)
+    : toolchain_(toolchain), compiler_key_(inputs.compiler_key()), engine_(engine), files_(files),
+      paths_(files.paths()), memo_(memo), reporter_(reporter) {}
+
+base::Strings Planner::nvcc_arguments(const NvccCommand& command, std::string_view seed) const {
+  base::Strings arguments;
+  if (command.source.empty()) {
+    arguments.emplace_back("-dlink");
+  } else if (command.output == Output::object) {
+    arguments.emplace_back("-c");
+  }
+  if (!is_host_output(command)) {
+    arguments.emplace_back(command.output == Output::ptx ? "--ptx" : "--fatbin");
+  }
+  if (command.relocatable) {
+    arguments.emplace_back("-rdc=true");
+  }
+  for (const auto& [arch, code] : command.gencodes) {
+    base::append(arguments, {"-gencode", fmt::format("arch={},code={}", arch.name(), code.name())});
+  }
+  if (toolchain_.has_random_seed && !command.source.empty() &&
+      !has_flag(*command.flags, {"-frandom-seed", "--frandom-seed"})) {
+    arguments.push_back(fmt::format("--frandom-seed={}", seed));
+  }
+  base::append(arguments, command.flags->nvcc);
+  for (const auto& name : command.given) {
+    arguments.push_back(in_scratch(name));
+  }
+  base::append(arguments, {"-o", in_scratch(result_name(command))});
+  return arguments;
+}
+
+/// A flag for another tool may name a file, as in -Xcompiler @options: its contents count too.
+base::Strings Planner::files_named_in(const toolchain::Flags& flags) {
+  base::Strings files;
+  for (const auto* words : {&flags.nvcc, &flags.host}) {
+    for (const auto& word : *words) {
+      for (const auto piece : base::split(word, "=,@ ")) {
+        const auto path = paths_.to_portable(piece);
+        if (!piece.starts_with('-') && base::is_file(paths_.to_local(path))) {
+          const auto digest = files_.digest(path).value_or(base::Sha256());
+          files.push_back(fmt::format("{}={}", path.text(), digest.hex()));
+        }
+      }
+    }
+  }
+  return files;
+}
+
+std::string Planner::dry_run(const base::Strings& arguments,
+                             const base::Strings& key_extras) const {
+  auto invocation = toolchain_.invocation(arguments);
+  base::Sha256Hasher key;
+  key.fields(invocation.arguments).fields(key_extras);
+  for (const auto& file : toolchain_.files()) {
+    key.field(base::Stamp::of(file).text());
+  }
+  for (const auto& [name, value] : toolchain_.variables) {
+    key.field(name).field(value);
+  }
+  const auto name = key.finish().hex();
+  if (auto known = memo_.recall("plans", name)) {
+    return std::move(*known);
+  }
+  const base::TempFolder folder;
+  base::make_folders(folder.path() / scratch_placeholder);
+  invocation.folder = folder.path();
+  invocation.environment["TMPDIR"] = folder.path().string();
+  const auto outcome = os::run(invocation);
+  if (!outcome.ok()) {
+    const auto said = toolchain::parse_dry_run(outcome.err + outcome.out).messages;
+    throw base::Error(outcome.signal != 0 ? base::ErrorKind::failed : base::ErrorKind::usage,
+                      fmt::format("nvcc refuses these flags: {}",
+                                  said.empty() ? outcome.ending() : base::trim(said)),
+                      "see the recipe's 'flags', --flag and NVCC_APPEND_FLAGS; each word is an "
+                      "item of its own");
+  }
+  memo_.remember("plans", name, outcome.err);
+  return outcome.err;
+}
+
+const Planner::Template& Planner::template_for(const NvccCommand& command) {
+  base::Strings arguments{"--dryrun", "--keep", "--keep-dir", std::string(scratch_placeholder)};
+  base::append(arguments, nvcc_arguments(command, seed_placeholder));
+  base::append(arguments, {"-Xcompiler", std::string(settings_placeholder)});
+  if (!command.source.empty()) {
+    arguments.push_back(placeholder_source(command));
+  }
+  auto key = arguments;
+  base::append(key, command.flags->host);
+
+  const std::lock_guard lock(mutex_);
+  if (const auto known = templates_.find(key); known != templates_.end()) {
+    return known->second;
+  }
+  Template shared{.plan = {}, .key_extras = files_named_in(*command.flags)};
+  shared.flags_name_files = !shared.key_extras.empty();
+  base::append(shared.key_extras, compiler_key_);
+  const auto text = dry_run(arguments, shared.key_extras);
+  try {
+    const auto run = toolchain::parse_dry_run(text);
+    if (engine_ == EngineKind::staged) {
+      shared.plan = read_plan(run, command.given, result_name(command));
+      if (!base::trim(run.messages).empty() && messages_shown_.insert(run.messages).second) {
+        reporter_.verbatim(run.messages);
+      }
+    }
+  } catch (const base::Error& error) {
+    if (messages_shown_.insert(error.message()).second) {
+      reporter_.note(fmt::format("cupack does not recognise nvcc's plan ({}), so nvcc will run the "
+                                 "steps itself",
+                                 error.message()));
+    }
+  }
+  return templates_.emplace(std::move(key), std::move(shared)).first->second;
+}
+
+Plan Planner::fill_placeholders(Plan plan, const NvccCommand& command) const {
+  const auto& flags = *command.flags;
+  const auto stand_in = placeholder_source(command);
+  const auto seed = seed_of(command);
+  for (auto& step : plan.steps) {
+    base::Strings filled;
+    for (auto& word : step.arguments) {
+      if (word == settings_placeholder) {
+        base::append(filled, flags.host);
+        base::append(filled, step.reads_source ? flags.preprocessor_arguments() : base::Strings());
+      } else if (!filled.empty() && filled.back() == "--orig_src_path_name") {
+        filled.push_back(command.identity);
+      } else if (word == stand_in) {
+        for (const auto& header : step.reads_source ? flags.pre_includes : base::Strings()) {
+          base::append(filled, {"-include", header});
+        }
+        filled.push_back(as_operand(command.source));
+      } else if (word == "--ident=" + stand_in) {
+        filled.push_back("--ident=" + command.source);
+      } else {
+        filled.push_back(base::replace_all(word, seed_placeholder, seed));
+      }
+    }
+    // Not through PATH, where ccache might stand in for the compiler.
+    const bool is_host = step.tool == Tool::preprocess || step.tool == Tool::host;
+    const auto role = is_host ? "host" : base::Path(filled[0]).filename().string();
+    if (const auto tool = toolchain_.tools.find(role); tool != toolchain_.tools.end()) {
+      filled[0] = tool->second.string();
+    }
+    step.arguments = std::move(filled);
+  }
+  plan.keeps_lines = plan.keeps_lines || has_flag(flags, {"-Xcicc", "--cicc-options"});
+  return plan;
+}
+
+Plan Planner::plan_for_nvcc_engine(const NvccCommand& command) {
+  const auto& flags = *command.flags;
+  Step step{.tool = Tool::nvcc,
+            .arguments = toolchain_.invocation(nvcc_arguments(command, seed_of(command))).arguments,
+            .inputs = command.given,
+            .outputs = {result_name(command)},
+            .reads_source = !command.source.empty(),
+            .response_file = flags.host};
+  for (const auto& word : flags.nvcc) {
+    refuse_shell_syntax(word, Quoting::none);
+  }
+  if (step.reads_source) {
+    refuse_shell_syntax(paths_.to_local(PortablePath::in_recipe(command.source)),
+                        Quoting::double_quotes);
+    const auto settings = flags.preprocessor_arguments();
+    const bool plain = std::all_of(settings.begin(), settings.end(), survives_shell);
+    base::append(plain ? step.arguments : step.response_file, settings);
+    for (const auto& header : flags.pre_includes) {
+      refuse_shell_syntax(header, Quoting::none);
+      base::append(step.arguments, {"-include", header});
+    }
+    step.arguments.push_back(as_operand(command.source));
+  }
+  // A wrapper or the profile may add flags, which only a dry run would show.
+  base::Strings key_extras;
+  for (const auto& file :
+       {toolchain_.nvcc.path, toolchain_.tools.at("nvcc").parent_path() / "nvcc.profile"}) {
+    if (file != toolchain_.tools.at("nvcc")) {
+      key_extras.push_back(files_.at(file.string()).digest().value_or(base::Sha256()).hex());
+    }
+  }
+  return {.steps = {std::move(step)},
+          .result = result_name(command),
+          .path_dependent = has_flag(flags, {"-G", "-g", "--device-debug", "--debug", "-lineinfo",
+                                             "--generate-line-info"}),
+          .key_extras = std::move(key_extras)};
+}
+
+Plan Planner::plan(const NvccCommand& command) {
+  const Template& shared = template_for(command);
+  Plan plan =
+      shared.plan ? fill_placeholders(*shared.plan, command) : plan_for_nvcc_engine(command);
+  base::append(plan.key_extras, shared.key_extras);
+  plan.path_dependent = plan.path_dependent || shared.flags_name_files;
+  if (plan.path_dependent) {
+    plan.keeps_lines = true;
+    plan.key_extras.push_back(paths_.root());
+  }
+  if (command.flags->processor) {
+    plan.key_extras.push_back(fmt::format("<processor:{}>", *command.flags->processor));
+  }
+  if (is_host_output(command)) {
+    const auto& digest = files_.at(toolchain::find_utility("as", toolchain_).string()).digest();
+    plan.key_extras.push_back("as=" + digest.value_or(base::Sha256()).hex());
+  }
+  for (const auto& folder :
+       command.given.empty() ? base::Strings() : toolchain_.library_folders()) {
+    if (const auto& digest = files_.at(folder + "/libcudadevrt.a").digest()) {
+      plan.key_extras.push_back(digest->hex());
+    }
+  }
+  return with_command_digests(std::move(plan), paths_);
+}
+
+} // namespace cupack::compile

@@ -1,0 +1,63 @@
+#include "compile/exec/depfile.hpp"
+#include "compile/exec/preprocessed.hpp"
+#include "compile/exec/slots.hpp"
+
+#include <atomic>
+#include <gtest/gtest.h>
+#include <thread>
+
+namespace cupack::compile {
+namespace {
+
+using base::Strings;
+
+TEST(Depfile, UndoesGccsEscapes) {
+  EXPECT_EQ(parse_depfile("o\\ ut: a\\ b c$$d \\\n e\\#f g\\h i\\\\\\ j k:l\nother: x\n"),
+            (Strings{"a b", "c$d", "e#f", "g\\h", "i\\ j", "k:l"}));
+  EXPECT_EQ(parse_depfile_by_lines("out : a b \\\n  c\\ d\n\nc:\n"), (Strings{"a b", "c d"}));
+  EXPECT_THROW(parse_depfile("no rule"), base::Error);
+}
+
+TEST(Layout, KeepsFilesAndTheSystemFlagButNotLines) {
+  const auto plain = digest_text("# 1 \"a.h\" 1\nint a;\n\nint b;\n");
+  for (const auto* moved :
+       {"# 9 \"a.h\"\n\nint a;\n# 40 \"a.h\"\n \nint b;\n", "# 1 \"a.h\" 1\n\nint a;\nint b;\n"}) {
+    EXPECT_EQ(plain.loose, digest_text(moved).loose);
+    EXPECT_NE(plain.exact, digest_text(moved).exact);
+  }
+  EXPECT_NE(plain.loose, digest_text("# 1 \"b.h\" 1\nint a;\n\nint b;\n").loose);
+  EXPECT_NE(plain.loose, digest_text("# 1 \"a.h\" 1 3\nint a;\n\nint b;\n").loose);
+  EXPECT_NE(plain.loose, digest_text("# 1 \"a.h\" 1\nint a;\n\nint c;").loose);
+}
+
+TEST(Layout, CountsWhereTheCodeCanSeeIt) {
+  const auto ignored = [](const std::string& text) {
+    return digest_text(text).loose == digest_text('\n' + text).loose;
+  };
+  EXPECT_TRUE(ignored("auto s = \"ERROR\";\n"));
+  EXPECT_FALSE(ignored("auto s = u8R\"(x)\";\n"));
+  EXPECT_FALSE(ignored("int c = __builtin_COLUMN();\n"));
+}
+
+TEST(Slots, AdmitOnlyWhatMemoryHoldsButAlwaysOne) {
+  Slots slots(8, 100, std::nullopt);
+  { const Slots::Slot huge(slots, {.bytes = 500}); }
+  const Slots::Slot small(slots, {.bytes = 30});
+  std::optional<Slots::Slot> large(std::in_place, slots, SlotRequest{.bytes = 60});
+  std::atomic<bool> admitted = false;
+  std::thread third([&] {
+    const Slots::Slot slot(slots, {.bytes = 20});
+    admitted = true;
+  });
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_FALSE(admitted);
+  large.reset();
+  third.join();
+  EXPECT_TRUE(admitted);
+  slots.cancel();
+  EXPECT_THROW(Slots::Slot(slots, {}), Cancelled);
+}
+
+} // namespace
+
+} // namespace cupack::compile

@@ -1,0 +1,1 @@
+unit_tests += {'os': files('os_test.cpp')}
