@@ -27,7 +27,7 @@ struct Contents {
 };
 
 Contents contents_of(const base::Path& tree, const package::Manifest& manifest,
-                     const target::Targets& targets) {
+                     const target::Targets& targets, const std::optional<base::Path>& staged = {}) {
   Contents contents;
   const auto add = [&](const std::string& path, std::uint64_t size, const base::Sha256& sha256) {
     contents.files.push_back({path, size, sha256, base::absolute_path(tree / path)});
@@ -35,7 +35,7 @@ Contents contents_of(const base::Path& tree, const package::Manifest& manifest,
   };
   for (const auto& path :
        {package::manifest_path(manifest.name), package::signature_path(manifest.name)}) {
-    if (const auto text = base::read_file_if_present(tree / path)) {
+    if (const auto text = base::read_file_if_present(staged.value_or(tree) / path)) {
       add(path, text->size(), base::Sha256::of(*text));
     }
   }
@@ -169,8 +169,9 @@ void append_checked(base::AtomicFile& data, const EmbeddedFile& file) {
 
 } // namespace
 
-EmbedSource embed_source(const base::Path& tree, const package::Manifest& manifest) {
-  const auto contents = contents_of(tree, manifest, manifest.targets());
+EmbedSource embed_source(const base::Path& tree, const package::Manifest& manifest,
+                         const std::optional<base::Path>& staged) {
+  const auto contents = contents_of(tree, manifest, manifest.targets(), staged);
   if (contents.bytes > size_limit) {
     const auto error = too_large(manifest, contents);
     return with_header(manifest, fmt::format("#error {}\n", string_literal(error.message() + "; " +

@@ -16,7 +16,9 @@ struct EmbedSource {
 /// For all the images of the package in `tree`, where the files must stay: the source names them by
 /// absolute path. The C text changes whenever one of them does. A package that is too large gives
 /// a source that says so when it is compiled, since a build may have no use for it.
-EmbedSource embed_source(const base::Path& tree, const package::Manifest& manifest);
+/// `staged` is where the files are for now, if they have yet to be moved to `tree`.
+EmbedSource embed_source(const base::Path& tree, const package::Manifest& manifest,
+                         const std::optional<base::Path>& staged = {});
 
 struct Embedded {
   base::Path source;

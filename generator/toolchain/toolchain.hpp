@@ -22,6 +22,9 @@ struct Toolchain {
   /// What nvcc sets for the steps that it runs.
   std::map<std::string, std::string> variables{};
 
+  /// If nvcc or the host compiler is a wrapper: the words that it passes on, as asked just now.
+  base::Strings wrapper_words{};
+
   target::CudaVersion version() const;
   bool supports(const target::Target& target) const;
   base::Strings include_folders() const;

@@ -14,6 +14,7 @@
 #include "emit/pkg_config.hpp"
 #include "package/layout.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -197,6 +198,15 @@ bool TreeWriter::holds_only(const std::set<std::string>& files) const {
   return !code;
 }
 
+/// Judged under the lock, since another build may have replaced a file after it was staged.
+bool TreeWriter::tree_has_staged_files() const {
+  return !changed_ && std::all_of(files_.begin(), files_.end(), [&](const auto& file) {
+    std::error_code differs;
+    return fs::equivalent(staged_ / file.first, tree_ / file.first, differs) ||
+           base::read_file_if_present(tree_ / file.first) == base::read_file(staged_ / file.first);
+  });
+}
+
 bool TreeWriter::exchange() const {
   struct stat old {};
   if (::stat(tree_.c_str(), &old) != 0) {
@@ -244,7 +254,8 @@ void TreeWriter::move_into_place(const std::set<std::string>& owned) const {
   ::unlink((tree_ / journal_path(name_)).c_str());
 }
 
-package::Manifest TreeWriter::commit(package::Manifest manifest, const package::InputsLock& lock) {
+package::Manifest TreeWriter::commit(package::Manifest manifest, const package::InputsLock& lock,
+                                     const Hooks& hooks) {
   add(package::inputs_lock_path(name_), package::common_part, package::write_inputs_lock(lock));
   add(package::config_header_path(name_), package::dev_part, emit::config_header(manifest));
   add(launchers_path(name_), package::dev_part, emit::launcher_header(manifest));
@@ -263,11 +274,17 @@ package::Manifest TreeWriter::commit(package::Manifest manifest, const package::
     if (const auto kept = same ? base::read_file_if_present(tree_ / signature) : std::nullopt) {
       stage(signature, *kept, false);
     }
-    if (!same || changed_ || base::is_file(tree_ / journal_path(name_))) {
+    if (hooks.before_replacing) {
+      hooks.before_replacing(manifest, staged_);
+    }
+    if (!same || !tree_has_staged_files() || base::is_file(tree_ / journal_path(name_))) {
       const auto owned = owned_files();
       if (!(staged_beside_ && (!fs::exists(tree_) || holds_only(owned)) && exchange())) {
         move_into_place(owned);
       }
+    }
+    if (hooks.after_replacing) {
+      hooks.after_replacing(manifest);
     }
   }
   staging_.reset();

@@ -22,13 +22,23 @@ public:
   /// Takes back a file that was added.
   void drop(const std::string& path);
 
+  /// For what must agree with the tree, whichever of several builds into it is the last. Both are
+  /// called while those others are locked out.
+  struct Hooks {
+    /// Gets the folder that holds the whole new tree. If it throws, the old tree stays.
+    std::function<void(const package::Manifest&, const base::Path& staged)> before_replacing;
+    std::function<void(const package::Manifest&)> after_replacing;
+  };
+
   /// Adds the files that are made from the manifest and the lock (see is_generated), lists all
   /// files in the manifest, and puts the tree in place. Returns that manifest.
-  package::Manifest commit(package::Manifest manifest, const package::InputsLock& lock);
+  package::Manifest commit(package::Manifest manifest, const package::InputsLock& lock,
+                           const Hooks& hooks = {});
 
 private:
   std::set<std::string> owned_files() const;
   bool holds_only(const std::set<std::string>& files) const;
+  bool tree_has_staged_files() const;
   bool exchange() const;
   void move_into_place(const std::set<std::string>& owned) const;
   bool stage(const std::string& path, std::string_view bytes, bool executable) const;

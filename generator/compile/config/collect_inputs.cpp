@@ -6,6 +6,7 @@
 #include "compile/config/features.hpp"
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace cupack::compile {
 namespace {
@@ -43,6 +44,27 @@ void add_tool_variables(const PathMap& paths, bool has_libraries, Settings& sett
                           for_linker ? Reach::linker : Reach::compilers, name});
     }
   }
+}
+
+/// A compiler that is a wrapper may read any variable, so what counts is what it passes on.
+void add_wrapper_settings(const toolchain::Toolchain& toolchain, const PathMap& paths,
+                          Settings& settings) {
+  if (toolchain.wrapper_words.empty()) {
+    return;
+  }
+  const auto digest_of = [](const base::Strings& words) {
+    return base::Sha256Hasher().fields(words).finish().hex().substr(0, 32);
+  };
+  settings.push_back({"compiler wrapper",
+                      digest_of(paths.flags_to_portable(toolchain.wrapper_words)),
+                      Reach::compilers});
+  // It may answer otherwise for other arguments. The planner asks nvcc with the real ones, but only
+  // in a build that is not up to date.
+  base::Strings environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    environment.emplace_back(*entry);
+  }
+  settings.push_back({"environment", digest_of(environment), Reach::tree});
 }
 
 /// What reaches only the manifest, the receipt and the messages, and where things are on this
@@ -110,6 +132,7 @@ BuildInputs collect_inputs(const Project& project, const Options& options) {
   if (has_sources && project.toolchain() != nullptr) {
     inputs.toolchain = project.toolchain()->facts;
     add_tool_variables(*project.paths, has_libraries, inputs.settings);
+    add_wrapper_settings(*project.toolchain(), *project.paths, inputs.settings);
   }
   add_option_settings(options.output, has_libraries, inputs.settings);
   add_tree_settings(project, options.config, inputs.settings);

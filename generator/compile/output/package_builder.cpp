@@ -47,7 +47,8 @@ PackageBuilder::PackageBuilder(const Project& project, const Options& options, F
   copy(recipe.licenses, package::licenses_folder(recipe.package.name), package::common_part);
 }
 
-package::Manifest PackageBuilder::commit(ModuleResults results, const package::InputsLock& lock) {
+package::Manifest PackageBuilder::commit(ModuleResults results, const package::InputsLock& lock,
+                                         const tree::TreeWriter::Hooks& hooks) {
   package::Manifest manifest = project_.recipe.package;
   manifest.variant = options_.output.variant;
   manifest.features = project_.features;
@@ -78,7 +79,7 @@ package::Manifest PackageBuilder::commit(ModuleResults results, const package::I
       join_hosts(manifest.host, *staged.host);
     }
   }
-  return tree_->commit(std::move(manifest), lock);
+  return tree_->commit(std::move(manifest), lock, hooks);
 }
 
 } // namespace cupack::compile

@@ -16,7 +16,8 @@ public:
   const std::vector<CopiedFile>& copies() const { return copies_; }
 
   /// Writes the tree, and returns its manifest.
-  package::Manifest commit(ModuleResults results, const package::InputsLock& lock);
+  package::Manifest commit(ModuleResults results, const package::InputsLock& lock,
+                           const tree::TreeWriter::Hooks& hooks);
 
 private:
   const Project& project_;

@@ -50,24 +50,27 @@ PackageSummary TreeUpdate::write(PackageBuilder& package, ModuleResults results,
   const auto lock = make_inputs_lock(inputs_, results, package.copies());
   lock_check_.check(lock);
   const bool repeatable = is_repeatable(results);
-  const auto manifest = package.commit(std::move(results), lock);
-
   const auto& tree = options_.run.tree;
-  std::vector<base::Path> outputs;
-  if (const auto& flat = options_.output.flat) {
-    outputs = write_flat(*flat, tree, manifest, project_);
-  }
-  outputs.push_back(tree / package::manifest_path(manifest.name));
-  outputs.push_back(tree / package::signature_path(manifest.name));
-  for (const auto& file : manifest.files) {
-    outputs.push_back(tree / file.first);
-  }
-  auto summary = summarise(manifest);
-  if (repeatable) {
-    up_to_date.remember({so_far.images, summary, so_far.triggers}, messages_.messages(), files_,
-                        outputs);
-  }
-  return summary;
+  std::optional<FlatFiles> flat;
+  const auto stage_flat = [&](const package::Manifest& manifest, const base::Path& staged) {
+    if (options_.output.flat) {
+      flat.emplace(*options_.output.flat, FlatFiles::Source{project_, manifest, tree, staged});
+    }
+  };
+  // Under the tree's lock, or the note could come to vouch for another build's files.
+  const auto finish = [&](const package::Manifest& manifest) {
+    auto outputs = flat ? flat->commit() : std::vector<base::Path>();
+    outputs.push_back(tree / package::manifest_path(manifest.name));
+    outputs.push_back(tree / package::signature_path(manifest.name));
+    for (const auto& file : manifest.files) {
+      outputs.push_back(tree / file.first);
+    }
+    if (repeatable) {
+      up_to_date.remember({so_far.images, summarise(manifest), so_far.triggers},
+                          messages_.messages(), files_, outputs);
+    }
+  };
+  return summarise(package.commit(std::move(results), lock, {stage_flat, finish}));
 }
 
 TreeUpdate::Outcome TreeUpdate::run(ModuleBuilder& modules, const UpToDateCheck& up_to_date,
