@@ -5,7 +5,9 @@
 #include "base/text.hpp"
 
 #include <cstdlib>
+#include <list>
 #include <mutex>
+#include <optional>
 
 namespace cupack::test {
 
@@ -33,22 +35,48 @@ private:
   base::Path root_ = std::filesystem::canonical(folder_.path());
 };
 
+/// Sets or unsets an environment variable, and puts the old value back when it is destroyed.
+class ScopedVariable {
+public:
+  ScopedVariable(std::string name, const std::optional<std::string>& value)
+      : name_(std::move(name)) {
+    if (const char* old = std::getenv(name_.c_str())) {
+      old_ = old;
+    }
+    apply(value);
+  }
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+  ~ScopedVariable() { apply(old_); }
+
+private:
+  void apply(const std::optional<std::string>& value) const {
+    if (value) {
+      ::setenv(name_.c_str(), value->c_str(), 1);
+    } else {
+      ::unsetenv(name_.c_str());
+    }
+  }
+
+  std::string name_;
+  std::optional<std::string> old_;
+};
+
 /// Changes environment variables, and restores them when it goes out of scope.
 class TestEnvironment {
 public:
   TestEnvironment() = default;
   TestEnvironment(const TestEnvironment&) = delete;
   TestEnvironment& operator=(const TestEnvironment&) = delete;
+  /// Newest first, so that a variable that was set twice ends with its original value.
   ~TestEnvironment() {
-    for (auto old = saved_.rbegin(); old != saved_.rend(); ++old) {
-      apply(old->first, old->second);
+    while (!changes_.empty()) {
+      changes_.pop_back();
     }
   }
 
   void set(const std::string& name, const std::optional<std::string>& value) {
-    const char* old = std::getenv(name.c_str());
-    saved_.emplace_back(name, old != nullptr ? std::optional<std::string>(old) : std::nullopt);
-    apply(name, value);
+    changes_.emplace_back(name, value);
   }
   void unset(const base::Strings& names) {
     for (const auto& name : names) {
@@ -57,15 +85,7 @@ public:
   }
 
 private:
-  static void apply(const std::string& name, const std::optional<std::string>& value) {
-    if (value) {
-      ::setenv(name.c_str(), value->c_str(), 1);
-    } else {
-      ::unsetenv(name.c_str());
-    }
-  }
-
-  std::vector<std::pair<std::string, std::optional<std::string>>> saved_;
+  std::list<ScopedVariable> changes_;
 };
 
 /// Keeps the notes and warnings that it is given.

@@ -2,7 +2,7 @@
 #include "base/environment.hpp"
 #include "base/memo.hpp"
 #include "base/stamp.hpp"
-#include "unit/scoped_variable.hpp"
+#include "support/fixtures.hpp"
 
 #include <fcntl.h>
 #include <gtest/gtest.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/files.hpp"
-#include "unit/scoped_variable.hpp"
+#include "support/fixtures.hpp"
 
 #include <gtest/gtest.h>
 #include <string>

@@ -1,6 +1,6 @@
 #include "http/client.hpp"
 #include "support/errors.hpp"
-#include "unit/scoped_variable.hpp"
+#include "support/fixtures.hpp"
 
 #include <arpa/inet.h>
 #include <thread>

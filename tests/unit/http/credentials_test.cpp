@@ -1,7 +1,7 @@
 #include "base/files.hpp"
 #include "http/credentials.hpp"
 #include "support/errors.hpp"
-#include "unit/scoped_variable.hpp"
+#include "support/fixtures.hpp"
 
 namespace cupack::http {
 namespace {
