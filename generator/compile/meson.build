@@ -7,6 +7,7 @@ layers += {
       'config/features.cpp',
       'config/modules.cpp',
       'config/project.cpp',
+      'config/unused_flags.cpp',
       'exec/depfile.cpp',
       'exec/include_search.cpp',
       'exec/plan_executor.cpp',

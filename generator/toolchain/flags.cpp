@@ -3,8 +3,9 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
-#include "toolchain/dry_run.hpp"
+#include "toolchain/nvcc_words.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace cupack::toolchain {
@@ -16,8 +17,10 @@ struct ListFlag {
   base::Strings Flags::*list;
 };
 
-constexpr std::array<ListFlag, 5> list_flags{
-    {{"-D", "--define-macro", &Flags::defines},
+/// In the order in which the preprocessor gets them.
+constexpr std::array<ListFlag, 6> list_flags{
+    {{"-U", "--undefine-macro", &Flags::early_undefines},
+     {"-D", "--define-macro", &Flags::defines},
      {"-U", "--undefine-macro", &Flags::undefines},
      {"-I", "--include-path", &Flags::includes},
      {"-isystem", "--system-include", &Flags::system_includes},
@@ -28,19 +31,22 @@ struct ForbiddenFlags {
   std::string_view remedy;
 };
 
-constexpr std::array<ForbiddenFlags, 5> forbidden_flags{{
+constexpr std::array<ForbiddenFlags, 7> forbidden_flags{{
     {" -arch --gpu-architecture -code --gpu-code -gencode --generate-code ",
      "remove it, and choose targets with --targets or the recipe's 'targets'"},
     {" -rdc --relocatable-device-code -dc --device-c ",
-     "give the module kind = \"relocatable\", several sources, or rdc = true"},
+     "remove it; code is relocatable exactly if its module has kind = \"relocatable\", rdc = true, "
+     "or is a fatbin of several sources"},
     {" -o --output-file -odir --output-directory -c --compile -ptx --ptx -cubin --cubin -fatbin "
      "--fatbin -cuda --cuda -E --preprocess -dw --device-w -lib --lib -link --link -shared "
-     "--shared "
-     "-dlink --device-link -run --run -optix-ir --optix-ir -keep --keep -keep-dir --keep-dir "
-     "-save-temps --save-temps -clean --clean-targets -dryrun --dryrun -fdevice-syntax-only "
-     "--fdevice-syntax-only -h --help -V --version -code-ls --list-gpu-code -arch-ls "
-     "--list-gpu-arch ",
+     "--shared -dlink --device-link -run --run -optix-ir --optix-ir -fdevice-syntax-only "
+     "--fdevice-syntax-only ",
      "remove it; the module's 'kind' chooses the output"},
+    {" -keep --keep -keep-dir --keep-dir -save-temps --save-temps -clean --clean-targets ",
+     "remove it; cupack keeps no intermediate files to read. For PTX use kind = \"ptx\", and for "
+     "the others run nvcc by hand"},
+    {" -dryrun --dryrun -h --help -V --version -code-ls --list-gpu-code -arch-ls --list-gpu-arch ",
+     "remove it; it makes nvcc print instead of compiling. 'cupack probe' describes the toolkit"},
     {" -M --generate-dependencies -MM --generate-nonsystem-dependencies -MD "
      "--generate-dependencies-with-compile -MMD --generate-nonsystem-dependencies-with-compile -MF "
      "--dependency-output -MT --dependency-target-name -MP --generate-dependency-targets ",
@@ -49,22 +55,19 @@ constexpr std::array<ForbiddenFlags, 5> forbidden_flags{{
      "remove it; cupack builds machine code and PTX, but no code for link-time optimisation"},
 }};
 
-/// nvcc's lists: a comma divides, unless it is quoted or follows a backslash.
-base::Strings split_list(std::string_view text) {
-  base::Strings items(1);
-  bool quoted = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\\' && at + 1 < text.size()) {
-      items.back() += text[++at];
-    } else if (text[at] == ',' && !quoted) {
-      items.emplace_back();
-    } else {
-      quoted = quoted != (text[at] == '"');
-      items.back() += text[at];
-    }
-  }
-  std::erase(items, "");
-  return items;
+std::string_view macro_name(std::string_view define) {
+  return define.substr(0, define.find_first_of("=("));
+}
+
+void move_macro(std::string_view name, base::Strings& from, base::Strings& to) {
+  to.insert(to.end(), std::count(from.begin(), from.end(), name), std::string(name));
+  std::erase(from, name);
+}
+
+/// Quotes around a path only keep its commas and blanks together.
+std::string without_enclosing_quotes(const std::string& path) {
+  const bool enclosed = path.size() > 1 && path.front() == '"' && path.back() == '"';
+  return enclosed ? path.substr(1, path.size() - 2) : path;
 }
 
 class FlagReader {
@@ -105,7 +108,15 @@ private:
   bool take_list() {
     for (const auto& flag : list_flags) {
       if (const auto value = value_of(flag.short_name, flag.long_name)) {
-        base::append(flags_.*flag.list, split_list(*value));
+        for (const auto& item : split_list(*value)) {
+          if (flag.short_name == "-D") {
+            flags_.define(item);
+          } else if (flag.short_name == "-U") {
+            flags_.undefine(item);
+          } else {
+            (flags_.*flag.list).push_back(without_enclosing_quotes(item));
+          }
+        }
         return true;
       }
     }
@@ -115,11 +126,13 @@ private:
   void take_other() {
     if (const auto files = value_of("-optf", "--options-file")) {
       for (const auto& file : split_list(*files)) {
-        take_options_file(file);
+        take_options_file(without_enclosing_quotes(file));
       }
     } else if (auto compiler = value_of("-ccbin", "--compiler-bindir")) {
       flags_.ccbin = std::move(compiler);
-    } else if (!value_of("-t", "--threads")) { // cupack runs the steps in parallel itself.
+    } else if (value_of("-t", "--threads")) {
+      flags_.asks_for_threads = true;
+    } else {
       keep_for_nvcc();
     }
   }
@@ -134,9 +147,7 @@ private:
       }
     }
     flags_.nvcc.push_back(word);
-    const bool next_is_for_a_tool =
-        (word.starts_with("-X") || word.ends_with("-options")) && !base::contains(word, "=");
-    if (next_is_for_a_tool && at_ + 1 < words_.size()) {
+    if (takes_words_for_a_tool(word) && at_ + 1 < words_.size()) {
       flags_.nvcc.push_back(words_[++at_]);
     }
   }
@@ -148,7 +159,7 @@ private:
       if (depth_ == 16) {
         throw base::failure(fmt::format("{} includes itself", base::quote(name)));
       }
-      words = split_words(base::decode_text(base::read_file(path)));
+      words = words_of_options_file(base::decode_text(base::read_file(path)));
     } catch (const base::Error& error) {
       throw error.within(fmt::format("an options file in {}", origin_)).as(base::ErrorKind::usage);
     }
@@ -170,10 +181,20 @@ void Flags::add(const base::Strings& words, const base::Path& root, std::string_
   FlagReader(*this, words, root, origin, 0).read();
 }
 
+void Flags::define(const std::string& macro) {
+  move_macro(macro_name(macro), undefines, early_undefines);
+  defines.push_back(macro);
+}
+
+void Flags::undefine(const std::string& name) {
+  move_macro(name, early_undefines, undefines);
+  undefines.push_back(name);
+}
+
 void Flags::add_variable(const std::string& name, const base::Path& root) {
   base::Strings words;
   try {
-    words = split_words(base::variable(name).value_or(""));
+    words = words_of_variable(base::variable(name).value_or(""));
   } catch (const base::Error& error) {
     throw error.within(name).as(base::ErrorKind::usage);
   }

@@ -12,6 +12,8 @@ namespace cupack::toolchain {
 /// preprocessor.
 struct Flags {
   base::Strings nvcc{};
+  /// These three apply in this order, with the effect of -D and -U in the user's order.
+  base::Strings early_undefines{}; ///< Macros that a later -D defines again.
   base::Strings defines{};
   base::Strings undefines{};
   base::Strings includes{};
@@ -19,6 +21,7 @@ struct Flags {
   base::Strings pre_includes{};
   base::Strings host{};               ///< For the host compiler.
   std::optional<std::string> ccbin{}; ///< From -ccbin.
+  bool asks_for_threads = false;
   std::set<base::Path> option_files{};
   /// Set if native_options() is not empty: a digest of what they expand to on this machine.
   std::optional<std::string> processor{};
@@ -27,6 +30,9 @@ struct Flags {
   /// `root`. A flag that would choose the target or the output is a usage Error that names
   /// `origin`.
   void add(const base::Strings& words, const base::Path& root, std::string_view origin);
+  /// `macro` is NAME or NAME=VALUE.
+  void define(const std::string& macro);
+  void undefine(const std::string& name);
   /// Adds the words of NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS.
   void add_variable(const std::string& name, const base::Path& root);
 

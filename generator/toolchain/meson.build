@@ -2,10 +2,12 @@ layers += {
   'toolchain': {
     'sources': files(
       'dry_run.cpp',
+      'flag_uses.cpp',
       'flags.cpp',
       'gpus.cpp',
       'host.cpp',
       'identify.cpp',
+      'nvcc_words.cpp',
       'search.cpp',
       'target_choice.cpp',
       'toolchain.cpp',

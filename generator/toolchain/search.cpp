@@ -159,4 +159,27 @@ std::optional<ChosenProgram> find_host_compiler(const std::optional<std::string>
   return choice;
 }
 
+base::Strings unused_cmake_settings(const ChosenProgram& nvcc, const ChosenProgram& host_compiler,
+                                    bool host_compiler_given) {
+  base::Strings sentences;
+  const auto command = base::variable("CUDACXX").value_or("");
+  if (const auto options = command.find(" -");
+      nvcc.chosen_by == "CUDACXX" && options != std::string::npos && !nvcc_at(command)) {
+    sentences.push_back(fmt::format("CUDACXX gives only the compiler: move {} to {}",
+                                    base::quote(base::trim(command.substr(options))),
+                                    prepend_variable));
+  }
+  if (const auto named = base::variable("CUDAHOSTCXX"); named && !host_compiler_given) {
+    const auto found = find_compiler(*named, base::variable("PATH"));
+    std::error_code missing;
+    if (!found || !fs::equivalent(*found, host_compiler.path, missing)) {
+      sentences.push_back(
+          fmt::format("like nvcc, cupack does not read CUDAHOSTCXX: to compile with "
+                      "{} and not {}, give --ccbin or NVCC_CCBIN",
+                      base::quote(*named), base::quote(host_compiler.path.string())));
+    }
+  }
+  return sentences;
+}
+
 } // namespace cupack::toolchain

@@ -24,6 +24,11 @@ const base::Strings& nvcc_variables();
 /// nothing if none is set, and nvcc then chooses.
 std::optional<ChosenProgram> find_host_compiler(const std::optional<std::string>& flag);
 
+/// A sentence with the remedy for what CMake's variables ask for, and a build with these compilers
+/// does not do: options in CUDACXX, and another compiler in CUDAHOSTCXX.
+base::Strings unused_cmake_settings(const ChosenProgram& nvcc, const ChosenProgram& host_compiler,
+                                    bool host_compiler_given);
+
 /// Like base::find_program, but skips a link to ccache or another launcher that has the compiler's
 /// name.
 std::optional<base::Path> find_compiler(const std::string& name,

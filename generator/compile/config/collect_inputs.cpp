@@ -35,12 +35,14 @@ void add_option_settings(const OutputOptions& options, bool has_libraries, Setti
 }
 
 /// The variables that the tools read for themselves.
-void add_tool_variables(const PathMap& paths, bool has_libraries, Settings& settings) {
+void add_tool_variables(const PathMap& paths, bool links_a_library, Settings& settings) {
   for (const auto& name : toolchain::compiler_variables()) {
     const auto value = base::variable(name);
     const bool for_linker = toolchain::is_linker_variable(name);
-    if (value && (has_libraries || !for_linker)) {
-      settings.push_back({name, paths.text_to_portable(*value),
+    if (value && (links_a_library || !for_linker)) {
+      // A run path is copied into the library, so the checkout's place in it counts.
+      settings.push_back({name,
+                          name == "LD_RUN_PATH" ? *value : paths.flags_to_portable({*value})[0],
                           for_linker ? Reach::linker : Reach::compilers, name});
     }
   }
@@ -122,16 +124,20 @@ BuildInputs collect_inputs(const Project& project, const Options& options) {
   BuildInputs inputs{.targets = project.targets.targets};
   bool has_sources = false;
   bool has_libraries = false;
+  bool links_a_library = false;
   for (const auto& module : project.modules) {
     inputs.modules[module.name()] = inputs_of_module(module, *project.paths);
     if (!module.recipe->prebuilt) {
       has_sources = true;
       has_libraries = has_libraries || package::is_host_kind(*module.recipe->kind);
+      links_a_library =
+          links_a_library ||
+          (module.is_compiled() && module.recipe->kind == package::ModuleKind::shared_library);
     }
   }
   if (has_sources && project.toolchain() != nullptr) {
     inputs.toolchain = project.toolchain()->facts;
-    add_tool_variables(*project.paths, has_libraries, inputs.settings);
+    add_tool_variables(*project.paths, links_a_library, inputs.settings);
     add_wrapper_settings(*project.toolchain(), *project.paths, inputs.settings);
   }
   add_option_settings(options.output, has_libraries, inputs.settings);

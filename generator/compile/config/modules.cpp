@@ -1,6 +1,7 @@
 #include "compile/config/modules.hpp"
 
 #include "base/format.hpp"
+#include "compile/config/unused_flags.hpp"
 #include "toolchain/host.hpp"
 
 namespace cupack::compile {
@@ -46,14 +47,18 @@ toolchain::Flags flags_for(const recipe::Module& module, const Project& project,
       flags.includes.push_back(folder->second.string());
     }
   }
-  base::append(flags.defines, settings.defines);
+  for (const auto& define : settings.defines) {
+    flags.define(define);
+  }
   for (const auto& [name, feature] : project.recipe.features) {
     if (feature.define && project.features.at(name)) {
-      flags.defines.push_back(*feature.define);
+      flags.define(*feature.define);
     }
   }
   flags.add(settings.flags, root, "the recipe's flags");
-  base::append(flags.defines, options.defines);
+  for (const auto& define : options.defines) {
+    flags.define(define);
+  }
   flags.add(options.flags, root, "--flag");
   if (flags.ccbin) {
     throw base::usage_error("-ccbin cannot be among the flags: a build has one host compiler",
@@ -169,6 +174,9 @@ std::vector<ConfiguredModule> configure_modules(const Project& project, const Op
     reporter.warning(fmt::format("leaving out the optional {}: {}",
                                  base::join(without_toolchain, ", "),
                                  project.search.why_none->message()));
+  }
+  if (project.toolchain() != nullptr) {
+    warn_of_unused_flags(modules, *project.toolchain(), reporter);
   }
   return modules;
 }

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "compile/modules/library_facts.hpp"
+#include "toolchain/flag_uses.hpp"
 
 namespace cupack::compile {
 namespace {
@@ -13,9 +14,11 @@ Plan plan_shared_link(const ConfiguredModule& module, const std::vector<GivenFil
     const auto needs = image_info::read_host_code(base::read_file(object.path)).undefined_symbols;
     undefined.insert(needs.begin(), needs.end());
   }
+  auto link = toolchain::link_flags(module.flags);
+  base::append(link.options, module.flags.host);
+  base::append(link.libraries, links_for(module, {undefined.begin(), undefined.end()}));
   return planner.link_shared(fmt::format("lib{}.so", module.name()), names_of(objects),
-                             module.flags.host,
-                             links_for(*module.recipe, {undefined.begin(), undefined.end()}));
+                             link.options, link.libraries);
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "toolchain/flag_uses.hpp"
 
 #include <algorithm>
 
@@ -28,20 +29,22 @@ base::Error missing_export(const std::string& name, const base::Strings& defined
 
 } // namespace
 
-base::Strings links_for(const recipe::Module& module, const base::Strings& undefined) {
-  auto links = module.links;
+base::Strings links_for(const ConfiguredModule& module, const base::Strings& undefined) {
+  const auto flags = toolchain::link_flags(module.flags);
+  auto links = module.recipe->links;
   const auto add = [&](const std::string& name) {
     std::erase(links, name);
     links.push_back(name);
   };
-  if (module.rdc) {
+  if (module.recipe->rdc && flags.cudadevrt != "none") {
     add("cudadevrt");
   }
-  if (base::contains(links, "cudart_static")) {
+  const bool needs_runtime = any_starts_with(undefined, {"__cuda", "cudaLaunch"});
+  if (base::contains(links, "cudart_static") || flags.cudart == "static") {
     for (const auto* name : {"cudart_static", "rt", "pthread", "dl"}) {
       add(name);
     }
-  } else if (any_starts_with(undefined, {"__cuda", "cudaLaunch"})) {
+  } else if (needs_runtime && flags.cudart != "none") {
     add("cudart");
   }
   if (base::contains(links, "cudart_static") ||
@@ -51,11 +54,11 @@ base::Strings links_for(const recipe::Module& module, const base::Strings& undef
   return links;
 }
 
-package::Library describe_library(const recipe::Module& module, const image_info::HostCode& code,
+package::Library describe_library(const ConfiguredModule& module, const image_info::HostCode& code,
                                   std::string path) {
   auto defined = code.strong_symbols;
   base::append(defined, code.weak_symbols);
-  for (const auto& name : module.exports) {
+  for (const auto& name : module.recipe->exports) {
     if (!base::contains(defined, name)) {
       throw missing_export(name, defined);
     }
@@ -67,7 +70,8 @@ package::Library describe_library(const recipe::Module& module, const image_info
       return name.ends_with("_static") || name == "cudadevrt";
     });
   }
-  return {std::move(path), code.targets, module.exports, code.strong_symbols, std::move(links)};
+  return {std::move(path), code.targets, module.recipe->exports, code.strong_symbols,
+          std::move(links)};
 }
 
 } // namespace cupack::compile

@@ -43,7 +43,7 @@ StagedFiles Stager::add_library(const ConfiguredModule& module, std::string_view
   const bool shared = code.format == image_info::HostFormat::shared_library;
   const auto file = fmt::format("lib{}.{}", module.name(), shared ? "so" : "a");
   base::Strings paths{fmt::format("{}/{}", libdir_, file)};
-  auto library = describe_library(*module.recipe, code, paths.front());
+  auto library = describe_library(module, code, paths.front());
   // A program will ask for a prebuilt library by its soname, and a package holds no links.
   if (code.soname && *code.soname != file && package::is_valid_version(*code.soname)) {
     paths.push_back(fmt::format("{}/{}", libdir_, *code.soname));

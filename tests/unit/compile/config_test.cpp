@@ -88,6 +88,25 @@ TEST_F(Config, TheLockHoldsOnlySettingsThatMatter) {
                                                         {"strip", "true"}}));
 }
 
+TEST_F(Config, LinkerVariablesCountOnlyWhereALibraryIsLinked) {
+  environment.set("LIBRARY_PATH", "/opt/lib");
+  environment.set("LD_RUN_PATH", (folder / "lib").native());
+  EXPECT_TRUE(configure(base::replace_all(library, "shared", "static")).lock().settings.empty());
+  EXPECT_TRUE(configure(library + "\nonly = '>=100'").lock().settings.empty());
+  EXPECT_TRUE(
+      base::contains(configure(library).linker_key(), "LD_RUN_PATH=" + (folder / "lib").native()));
+}
+
+TEST_F(Config, LinkFlagsThatNothingUsesAreWarnedOf) {
+  environment.unset({"CUDAHOSTCXX"});
+  options.config.flags = {"-ldep"};
+  configure(library + "\n[[module]]\nsources = ['b.cu']");
+  EXPECT_EQ(reporter.warnings, Strings{});
+  configure("[[module]]\nsources = ['*.cu']");
+  ASSERT_EQ(reporter.warnings.size(), 1U);
+  EXPECT_TRUE(base::contains(reporter.warnings[0], "'-ldep' has no effect"));
+}
+
 TEST_F(Config, TheLastDefineWinsAndIncludesBecomeRelative) {
   options.config.defines = {"V=2"};
   options.config.flags = {"-I" + (folder / "inc").native()};
