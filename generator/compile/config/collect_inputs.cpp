@@ -2,10 +2,13 @@
 
 #include "base/environment.hpp"
 #include "base/stamp.hpp"
+#include "cache/upkeep.hpp"
 #include "compile/config/epoch.hpp"
 #include "compile/config/features.hpp"
+#include "compile/inputs/field_count.hpp"
 
 #include <algorithm>
+#include <array>
 #include <unistd.h>
 
 namespace cupack::compile {
@@ -15,18 +18,19 @@ using Reach = Setting::Reach;
 using Settings = std::vector<Setting>;
 
 void add_option_settings(const OutputOptions& options, bool has_libraries, Settings& settings) {
-  // Bound by name, so that a new option does not compile until it is listed here.
-  const auto& [variant, libdir, flat, strip, strict, share_ptx, engine] = options;
-  const std::vector<std::pair<bool, Setting>> rows{
+  using Row = std::pair<bool, Setting>;
+  const auto rows = std::to_array<Row>({
       // Whether it is in effect; name, value, reach, and key in inputs.lock.
-      {variant.has_value(), {"--variant", variant.value_or(""), Reach::tree}},
-      {true, {"--libdir", libdir, Reach::tree}},
-      {flat.has_value(), {"--flat", flat.value_or(""), Reach::tree}},
-      {strip && has_libraries, {"--strip", "", Reach::tree, "strip"}},
-      {strict, {"--strict", "", Reach::tree}},
-      {share_ptx, {"--share-ptx", "", Reach::commands, "share_ptx"}},
-      {engine == EngineKind::nvcc, {"--engine", "nvcc", Reach::commands}},
-  };
+      {options.variant.has_value(), {"--variant", options.variant.value_or(""), Reach::tree}},
+      {true, {"--libdir", options.libdir, Reach::tree}},
+      {options.flat.has_value(), {"--flat", options.flat.value_or(""), Reach::tree}},
+      {options.strip && has_libraries, {"--strip", "", Reach::tree, "strip"}},
+      {options.strict, {"--strict", "", Reach::tree}},
+      {options.share_ptx, {"--share-ptx", "", Reach::commands, "share_ptx"}},
+      {options.engine == EngineKind::nvcc, {"--engine", "nvcc", Reach::commands}},
+  });
+  static_assert(std::tuple_size_v<decltype(rows)> == field_count<OutputOptions>(),
+                "each field of OutputOptions needs a row");
   for (const auto& [in_effect, setting] : rows) {
     if (in_effect) {
       settings.push_back(setting);
@@ -77,6 +81,7 @@ void add_tree_settings(const Project& project, const ConfigOptions& options, Set
   };
   const auto& recipe = project.recipe;
   add("cupack", base::Stamp::of("/proc/self/exe").text());
+  add("size of the cache", std::to_string(cache::max_size()));
   add("working folder", std::filesystem::current_path());
   add("recipe folder", recipe.root);
   for (const auto& [name, folder] : options.externals) {
@@ -149,7 +154,7 @@ base::Strings variables_read(const Project& project, const ConfigOptions& option
   std::set<std::string> names;
   const auto add = [&](const base::Strings& more) { names.insert(more.begin(), more.end()); };
   add(toolchain::target_variables());
-  if (project.search.searched) {
+  if (needs_toolchain(project.recipe, options)) {
     add(options.nvcc ? base::Strings() : toolchain::nvcc_variables());
     add(toolchain::compiler_variables());
     add({"PATH", toolchain::roots_variable, "NVCC_CCBIN", toolchain::prepend_variable,

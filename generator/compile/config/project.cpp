@@ -67,21 +67,25 @@ void check_recipe(const recipe::Recipe& recipe, const ConfigOptions& options) {
   }
 }
 
+bool needs_toolchain(const recipe::Recipe& recipe, const ConfigOptions& options) {
+  return has_sources_to_compile(recipe, options) ||
+         (asks_toolkit_version(recipe) && !base::variable(cudarc_variable));
+}
+
 ToolchainSearch find_toolchain(const recipe::Recipe& recipe, const ConfigOptions& options,
                                const base::Memo& memo) {
-  const bool needed = has_sources_to_compile(recipe, options) ||
-                      (asks_toolkit_version(recipe) && !base::variable(cudarc_variable));
-  const auto nvcc = needed ? toolchain::find_nvcc(options.nvcc) : std::nullopt;
+  const auto nvcc =
+      needs_toolchain(recipe, options) ? toolchain::find_nvcc(options.nvcc) : std::nullopt;
   if (!nvcc) {
-    return {.searched = needed, .why_none = toolchain::no_nvcc()};
+    return {.why_none = toolchain::no_nvcc()};
   }
   try {
-    return {.searched = true, .found = toolchain::identify(*nvcc, options.ccbin, memo)};
+    return {.found = toolchain::identify(*nvcc, options.ccbin, memo)};
   } catch (const base::Error& error) {
     if (error.kind() != base::ErrorKind::failed) {
       throw;
     }
-    return {.searched = true, .why_none = error};
+    return {.why_none = error};
   }
 }
 

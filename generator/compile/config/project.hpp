@@ -24,7 +24,6 @@ struct ConfiguredModule {
 
 /// What the search for nvcc gave.
 struct ToolchainSearch {
-  bool searched = false; ///< A recipe of prebuilt modules needs no nvcc.
   std::optional<toolchain::Toolchain> found{};
   std::optional<base::Error> why_none{};
 };
@@ -45,6 +44,9 @@ struct Project {
 
 /// A usage Error unless the recipe has a package, and all that the options name.
 void check_recipe(const recipe::Recipe& recipe, const ConfigOptions& options);
+
+/// A recipe of prebuilt modules needs no nvcc.
+bool needs_toolchain(const recipe::Recipe& recipe, const ConfigOptions& options);
 
 /// Finding none is no error yet, since every module that needs one may be optional.
 ToolchainSearch find_toolchain(const recipe::Recipe& recipe, const ConfigOptions& options,

@@ -1,8 +1,10 @@
 #include "compile/inputs/build_inputs.hpp"
 
 #include "base/format.hpp"
+#include "compile/inputs/field_count.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace cupack::compile {
 namespace {
@@ -72,12 +74,17 @@ base::Checksum BuildInputs::fingerprint() const {
     put({setting.name, setting.value});
   }
   for (const auto& [name, module] : modules) {
-    // Bound by name, so that a new field does not compile until it is added here.
-    const auto& [kind, sources, flags, rdc, links, module_targets, skipped] = module;
-    put({name, kind, rdc ? "rdc" : "", target::list(module_targets), skipped.value_or("")});
-    put(sources);
-    put(flags);
-    put(links);
+    const auto fields = std::to_array<base::Strings>({{module.kind},
+                                                      module.sources,
+                                                      module.flags,
+                                                      {module.rdc ? "rdc" : ""},
+                                                      module.links,
+                                                      target::names(module.targets),
+                                                      {module.skipped.value_or("")}});
+    static_assert(std::tuple_size_v<decltype(fields)> == field_count<ModuleInputs>(),
+                  "each field of ModuleInputs needs a place here");
+    put({name});
+    std::for_each(fields.begin(), fields.end(), put);
   }
   return base::Checksum::of(text);
 }
