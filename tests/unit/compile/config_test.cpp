@@ -26,9 +26,9 @@ protected:
     folder.write("cupack.toml", "[package]\nname = 'p'\nversion = '1'\n" + modules);
     project = {.recipe = recipe::load(folder.path())};
     check_recipe(project.recipe, options.config);
-    project.search = {true, toolchain::Toolchain{.facts = {.cuda = "13.0.88"},
-                                                 .tools = {{"nvcc", "/cuda/bin/nvcc"}},
-                                                 .targets = target::parse_targets("80,90")}};
+    project.search = {toolchain::Toolchain{.facts = {.cuda = "13.0.88"},
+                                           .tools = {{"nvcc", "/cuda/bin/nvcc"}},
+                                           .targets = target::parse_targets("80,90")}};
     project.paths.emplace(project.recipe.root, options.config.externals, project.toolchain());
     project.targets = choose_targets(project, options.config, reporter);
     project.features = decide_features(project, options.config, reporter);
