@@ -2,6 +2,7 @@ layers += {
   'compile': {
     'sources': files(
       'build.cpp',
+      'config/build_system.cpp',
       'config/collect_inputs.cpp',
       'config/epoch.cpp',
       'config/features.cpp',
@@ -49,6 +50,7 @@ layers += {
       'output/rebuild_triggers.cpp',
       'output/receipt.cpp',
       'output/receipt_json.cpp',
+      'output/single_object.cpp',
       'output/tree_update.cpp',
       'output/up_to_date.cpp',
       'plan/dry_run_plan.cpp',

@@ -70,9 +70,19 @@ std::string pkg_config_file(const package::Manifest& manifest) {
   for (std::size_t depth = base::split(libdir, "/").size(); depth > 0; --depth) {
     prefix += "/..";
   }
-  std::string text = fmt::format("prefix={}\nincludedir=${{prefix}}/include\n"
-                                 "kerneldir=${{prefix}}/{}\nabi={}\n",
-                                 prefix, package::own_folder(manifest.name), manifest.abi);
+  std::string unescaped_prefix = "${prefix}";
+  if (manifest.pc_prefix) {
+    const auto fixed = escape_field(*manifest.pc_prefix);
+    prefix.clear();
+    for (const char c : fixed) {
+      prefix += base::contains(" '\"", {&c, 1}) ? std::string{'\\', c} : std::string{c};
+    }
+    // Flags need those backslashes, but a variable is printed with them.
+    unescaped_prefix = prefix == fixed ? unescaped_prefix : fixed;
+  }
+  std::string text =
+      fmt::format("prefix={}\nincludedir=${{prefix}}/include\nkerneldir={}/{}\nabi={}\n", prefix,
+                  unescaped_prefix, package::own_folder(manifest.name), manifest.abi);
   if (manifest.host) {
     text += fmt::format("libdir=${{prefix}}/{}\ncudalibdir=/usr/local/cuda/lib64\n", libdir);
   }

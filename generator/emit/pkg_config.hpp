@@ -4,7 +4,8 @@
 
 namespace cupack::emit {
 
-/// A .pc file that finds the package from its own place, so that the tree can move.
+/// A .pc file that finds the package from its own place, so that the tree can move, unless the
+/// manifest has a `pc_prefix`.
 std::string pkg_config_file(const package::Manifest& manifest);
 
 /// What the package's libraries need linked after them, each once and in an order that works.

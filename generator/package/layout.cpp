@@ -46,6 +46,11 @@ std::string include_folder(std::string_view name) { return fmt::format("include/
 
 std::string config_header_path(std::string_view name) { return include_folder(name) + "/config.h"; }
 
+std::string shared_library_name(std::string_view module,
+                                const std::optional<std::string>& soversion) {
+  return fmt::format("lib{}.so{}", module, soversion ? '.' + *soversion : "");
+}
+
 std::string pkg_config_path(std::string_view name, const std::optional<std::string>& libdir) {
   return fmt::format("{}/pkgconfig/{}.pc", libdir.value_or("share"), name);
 }

@@ -29,6 +29,9 @@ std::string image_path(std::string_view name, const target::Target& target, std:
                        std::string_view extension);
 std::string include_folder(std::string_view name);
 std::string config_header_path(std::string_view name);
+/// "libNAME.so", or with a soversion "libNAME.so.3".
+std::string shared_library_name(std::string_view module,
+                                const std::optional<std::string>& soversion = {});
 /// Under `libdir` for a package with host libraries, else under share.
 std::string pkg_config_path(std::string_view name, const std::optional<std::string>& libdir);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 // Limits on untrusted input, which bound the memory and disk that reading it takes. docs/trust.md
@@ -14,6 +15,8 @@ constexpr std::uint64_t max_minisign_bytes = 64'000;
 /// For an index, a cupack.lock and a registry's answers.
 constexpr std::uint64_t max_listing_bytes = 1'000'000;
 constexpr std::uint64_t max_files = 500'000;
+/// For a recipe's matrices. The manifest of many more would be over max_json_values.
+constexpr std::size_t max_modules = 250'000;
 constexpr std::uint64_t max_file_bytes = 16'000'000'000;
 constexpr std::uint64_t max_package_bytes = 64'000'000'000;
 

@@ -47,6 +47,20 @@ Json to_json(const Module& module) {
   return out;
 }
 
+bool is_in_dev(const std::string& path, const Manifest& manifest) {
+  const auto file = manifest.files.find(path);
+  return file != manifest.files.end() && file->second.part == dev_part;
+}
+
+base::Strings required_features(const Manifest& manifest) {
+  for (const auto& entry : manifest.modules) {
+    if (const auto& library = entry.second.library; library && is_in_dev(library->path, manifest)) {
+      return {static_in_dev_feature};
+    }
+  }
+  return {};
+}
+
 Json parts_to_json(const Manifest& manifest) {
   std::map<std::string_view, Json> by_part;
   for (const auto& [path, file] : manifest.files) {
@@ -109,7 +123,9 @@ Module read_module(const Json& json, ModuleKind kind, const Manifest& manifest) 
   }
   if (is_host_kind(kind)) {
     const auto& library = json.at("library");
-    module.library = Library{listed_path(library, manifest, host_part),
+    const bool in_dev =
+        kind == ModuleKind::static_library && is_in_dev(library.at("path").string(), manifest);
+    module.library = Library{listed_path(library, manifest, in_dev ? dev_part : host_part),
                              read_targets(library.at("targets")), read_strings(library, "exports"),
                              read_strings(library, "symbols"), read_strings(library, "links")};
     require(manifest.host.has_value(), module.library->path, "is a library, but there is no host");
@@ -138,7 +154,9 @@ Manifest from_json(const Json& json) {
                     .abi = json.at("abi").natural(),
                     .description = read_optional_string(json, "description"),
                     .license = read_optional_string(json, "license"),
-                    .toolkit = read_optional_string(json, "toolkit")};
+                    .toolkit = read_optional_string(json, "toolkit"),
+                    .compiled_for = read_optional_string(json, "compiled_for"),
+                    .pc_prefix = read_optional_string(json, "pc_prefix")};
   require(is_valid_version(manifest.version), manifest.version, "is not a valid version");
   if (manifest.variant) {
     checked_name(*manifest.variant);
@@ -225,8 +243,14 @@ std::string write_manifest(const Manifest& manifest) {
                          {"libdir", manifest.host->libdir}});
   }
   const auto& absent = manifest.absent_modules;
-  return new_document()
-      .set("name", manifest.name)
+  Json document = new_document(required_features(manifest));
+  if (manifest.compiled_for) {
+    document.set("compiled_for", manifest.compiled_for);
+  }
+  if (manifest.pc_prefix) {
+    document.set("pc_prefix", manifest.pc_prefix);
+  }
+  return document.set("name", manifest.name)
       .set("version", manifest.version)
       .set("variant", manifest.variant)
       .set("abi", manifest.abi)

@@ -37,7 +37,8 @@ struct Image {
   bool operator==(const Image&) const = default;
 };
 
-/// A static or shared module: one file, in the host part, for all its targets.
+/// A static or shared module: one file for all its targets. It is in the host part, or if it is
+/// static, perhaps in dev.
 struct Library {
   std::string path{};
   target::Targets targets{};
@@ -90,6 +91,11 @@ struct Manifest {
   std::set<std::string> absent_modules{}; ///< In the recipe, but not in this package.
   /// By path: every file of every part, except the manifest and its signature.
   std::map<std::string, File> files{};
+  /// The processor, such as "aarch64", whose host compiler the code was compiled with. Device code
+  /// follows it in whether `char` is signed.
+  std::optional<std::string> compiled_for{};
+  /// The prefix that the .pc file names. Without one, that file finds it from its own place.
+  std::optional<std::string> pc_prefix{};
 
   /// Of all images; libraries do not count.
   target::Targets targets() const;

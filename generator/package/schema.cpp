@@ -10,8 +10,8 @@
 
 namespace cupack::package {
 
-base::Json new_document() {
-  return base::Json::object({{"schema", schema_version}, {"requires", base::Json::array()}});
+base::Json new_document(const base::Strings& features) {
+  return base::Json::object({{"schema", schema_version}, {"requires", features}});
 }
 
 void check_document(const base::Json& document) {
@@ -21,10 +21,12 @@ void check_document(const base::Json& document) {
         fmt::format("it has schema {}, and this cupack reads up to {}", schema, schema_version),
         upgrade);
   }
-  if (const auto needs = read_strings(document, "requires"); !needs.empty()) {
-    throw base::failure(
-        fmt::format("it requires {}, which this cupack does not have", base::quote(needs.front())),
-        upgrade);
+  for (const auto& feature : read_strings(document, "requires")) {
+    if (feature != static_in_dev_feature) {
+      throw base::failure(
+          fmt::format("it requires {}, which this cupack does not have", base::quote(feature)),
+          upgrade);
+    }
   }
 }
 

@@ -15,8 +15,11 @@ namespace cupack::package {
 
 constexpr int schema_version = 1;
 
-/// An object with `schema` and an empty `requires`.
-base::Json new_document();
+/// An entry of `requires`: a static library is in the part dev, not in host.
+constexpr const char* static_in_dev_feature = "static-in-dev";
+
+/// An object with `schema` and `requires`, which names what a reader must not pass over.
+base::Json new_document(const base::Strings& features = {});
 /// Refuses a newer schema and any unknown entry in `requires`, as an Error of kind `failed`.
 void check_document(const base::Json& document);
 

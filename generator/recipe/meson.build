@@ -6,6 +6,7 @@ layers += {
       'glob.cpp',
       'modules.cpp',
       'recipe.cpp',
+      'symbols.cpp',
     ),
     'libraries': ['tomlplusplus'],
   },

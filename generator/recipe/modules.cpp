@@ -2,6 +2,8 @@
 
 #include "base/format.hpp"
 #include "package/layout.hpp"
+#include "package/limits.hpp"
+#include "recipe/symbols.hpp"
 
 #include <algorithm>
 
@@ -26,6 +28,10 @@ Budget read_budget(const Node& table) {
 }
 
 FeatureCondition read_when(const Node& node, const std::map<std::string, Feature>& features) {
+  if (node.is_list()) {
+    throw node.error("'when' takes one feature, not a list",
+                     "write when = \"name\" or \"!name\"; one feature may have several conditions");
+  }
   const bool negated = node.string().starts_with('!');
   FeatureCondition when{node.string().substr(negated ? 1 : 0), !negated};
   if (!features.contains(when.feature)) {
@@ -60,7 +66,7 @@ std::optional<Prebuilt> read_prebuilt(const Node& table) {
     refuse_keys(table, {"sha256"}, "is only for a prebuilt module");
     return std::nullopt;
   }
-  refuse_keys(table, with_settings_keys({"sources", "exclude", "matrix", "rdc"}),
+  refuse_keys(table, with_settings_keys({"sources", "exclude", "matrix", "rdc", "soversion"}),
               "has no use in a prebuilt module");
   if (const auto* digest = table.find("sha256")) {
     prebuilt.sha256 = base::Sha256::parse(base::trim(digest->string()));
@@ -86,6 +92,18 @@ base::Strings read_links(const Node& list) {
   return links;
 }
 
+std::string read_soversion(const Node& node) {
+  // A fraction is refused, since TOML reads 1.10 as 1.1.
+  const auto type = node.json().type();
+  auto text =
+      type == base::Json::Type::integer || type == base::Json::Type::string ? node.word() : "";
+  if (!package::is_valid_version(text) || !base::is_digit(text.front())) {
+    throw node.error("'soversion' must be a whole number, or text that begins with a digit",
+                     "write soversion = 3, or soversion = \"3.1\"");
+  }
+  return text;
+}
+
 /// Reads what all the modules of one [[module]] table share: everything but name, sources and
 /// matrix.
 Module read_common(const Node& table, const Settings& defaults,
@@ -104,7 +122,11 @@ Module read_common(const Node& table, const Settings& defaults,
     refuse_keys(table, {"exports", "links", "rdc", "host-flags"},
                 "is only for a module of kind static or shared");
   } else if (module.kind) {
-    refuse_keys(table, {"budget"}, "is only for a module of kind fatbin, ptx or relocatable");
+    refuse_keys(table, {"budget", "symbol"},
+                "is only for a module of kind fatbin, ptx or relocatable");
+  }
+  if (module.kind != ModuleKind::shared_library) {
+    refuse_keys(table, {"soversion"}, "is only for a module of kind shared");
   }
   for (const auto& entry : table.entries()) {
     const auto& key = entry.key();
@@ -125,6 +147,8 @@ Module read_common(const Node& table, const Settings& defaults,
       module.exports = entry.strings();
     } else if (key == "links") {
       module.links = read_links(entry);
+    } else if (key == "soversion") {
+      module.soversion = read_soversion(entry);
     }
   }
   return module;
@@ -161,7 +185,18 @@ base::Strings read_sources(const Node& table, ModuleKind kind, Globber& globber)
   return sources;
 }
 
-std::vector<Module> expand_matrix(const Node& matrix, std::vector<Module> modules) {
+/// `room` is how many more modules the recipe may have. It is checked before any is made.
+std::vector<Module> expand_matrix(const Node& matrix, std::vector<Module> modules,
+                                  std::size_t room) {
+  std::size_t count = modules.size();
+  for (const auto& axis : matrix.entries()) {
+    count *= axis.items().size();
+    if (count > room) {
+      throw matrix.error(fmt::format("this matrix takes the recipe over the limit of {} modules",
+                                     package::max_modules),
+                         "it makes a module for every combination of its values; list fewer");
+    }
+  }
   for (const auto& axis : matrix.entries()) {
     if (axis.key() != base::c_identifier(axis.key()) || axis.items().empty()) {
       throw axis.error("a matrix maps a macro's name to a list of values");
@@ -179,7 +214,8 @@ std::vector<Module> expand_matrix(const Node& matrix, std::vector<Module> module
   return modules;
 }
 
-std::vector<Module> read_table(const Node& table, const Module& common, Globber& globber) {
+std::vector<Module> read_table(const Node& table, const Module& common, Globber& globber,
+                               std::size_t room) {
   std::vector<Module> modules;
   const auto add = [&](const std::string& name, base::Strings sources) {
     auto& module = modules.emplace_back(common);
@@ -204,7 +240,7 @@ std::vector<Module> read_table(const Node& table, const Module& common, Globber&
                       "leave out 'name' to get one module for each file");
   }
   const auto* matrix = table.find("matrix");
-  return matrix != nullptr ? expand_matrix(*matrix, std::move(modules)) : modules;
+  return matrix != nullptr ? expand_matrix(*matrix, std::move(modules), room) : modules;
 }
 
 std::string describe_origin(const Module& module) {
@@ -294,11 +330,14 @@ std::vector<Module> read_modules(const Node& list, const Settings& defaults,
   std::vector<const Node*> tables;
   // Names that differ only in case or punctuation would share a macro in config.h.
   std::map<std::string, std::size_t> by_macro;
+  SymbolNames symbols;
   for (const auto* table : list.items()) {
     table->allow(with_settings_keys({"name", "kind", "sources", "exclude", "only", "optional",
                                      "when", "budget", "matrix", "exports", "links", "rdc",
-                                     "prebuilt", "prebuilt-env", "sha256"}));
-    for (auto& module : read_table(*table, read_common(*table, defaults, features), globber)) {
+                                     "prebuilt", "prebuilt-env", "sha256", "symbol", "soversion"}));
+    const auto room = package::max_modules - std::min(modules.size(), package::max_modules);
+    for (auto& module :
+         read_table(*table, read_common(*table, defaults, features), globber, room)) {
       checked_name(module.name, *table);
       const auto [other, fresh] =
           by_macro.emplace(base::upper(base::c_identifier(module.name)), modules.size());
@@ -307,6 +346,9 @@ std::vector<Module> read_modules(const Node& list, const Settings& defaults,
                                        describe_origin(modules[other->second]),
                                        describe_origin(module), base::quote(module.name)),
                            "'exclude' one of them, and give it a [[module]] with its own 'name'");
+      }
+      if (const auto* pattern = table->find("symbol")) {
+        module.symbol = symbols.take(*pattern, module.name);
       }
       modules.push_back(std::move(module));
       tables.push_back(table);

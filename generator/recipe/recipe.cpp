@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "package/layout.hpp"
+#include "package/places.hpp"
 #include "package/schema.hpp"
 #include "recipe/modules.hpp"
 
@@ -41,6 +42,10 @@ std::vector<Copy> read_copies(const Node& patterns, Globber& globber) {
         throw pattern->error(fmt::format("{} cannot go into a package", base::quote(source)),
                              "names within a package are ASCII; rename the file");
       }
+      if (base::contains('/' + destination, package::scratch_mark)) {
+        throw pattern->error(fmt::format("{} cannot go into a package", base::quote(source)),
+                             "names that begin with \".cupack-\" are cupack's own; rename it");
+      }
       const auto other = by_destination.emplace(destination, source).first;
       if (other->second != source) {
         throw pattern->error(fmt::format("{} and {} would both be installed as {}",
@@ -70,10 +75,11 @@ void read_package(const Node& table, Globber& globber, Recipe& recipe) {
                "headers", "metadata"});
   auto& package = recipe.package;
   package.name = checked_name(table.at("name").string(), table.at("name"));
-  package.version = read_version(table.at("version"));
   for (const auto& entry : table.entries()) {
     const auto& key = entry.key();
-    if (key == "description") {
+    if (key == "version") {
+      package.version = read_version(entry);
+    } else if (key == "description") {
       package.description = entry.string();
     } else if (key == "license") {
       package.license = entry.string();

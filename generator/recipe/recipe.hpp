@@ -55,6 +55,8 @@ struct Module {
   Budget budget{};
   base::Strings exports{};
   base::Strings links{};
+  std::optional<std::string> symbol{};    ///< The C array that also holds a device module.
+  std::optional<std::string> soversion{}; ///< What follows ".so." in a shared module's name.
 };
 
 /// A feature is on if `value` is true and every condition that is set holds.
@@ -87,7 +89,8 @@ struct Copy {
 
 struct Recipe {
   base::Path root{}; ///< Absolute.
-  /// Only the fields of [package] are set. The name is empty in a recipe that has just [uses].
+  /// Only the fields of [package] are set. The name is empty in a recipe that has just [uses],
+  /// and the version in one that leaves it to the command line.
   package::Manifest package{};
   std::vector<Copy> headers{};
   std::vector<Copy> licenses{};

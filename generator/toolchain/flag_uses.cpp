@@ -145,4 +145,8 @@ base::Strings ignored_flags(const Flags& flags) {
   return sentences;
 }
 
+bool enables_tile_kernels(const Flags& flags) {
+  return base::contains(flags.nvcc, "--enable-tile") || base::contains(flags.nvcc, "-enable-tile");
+}
+
 } // namespace cupack::toolchain

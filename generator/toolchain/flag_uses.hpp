@@ -20,4 +20,8 @@ LinkFlags link_flags(const Flags& flags);
 /// For each flag that has no effect under cupack: a sentence with the remedy.
 base::Strings ignored_flags(const Flags& flags);
 
+/// Whether --enable-tile is among them. nvcc puts tile code only in objects, and in files of its
+/// own.
+bool enables_tile_kernels(const Flags& flags);
+
 } // namespace cupack::toolchain

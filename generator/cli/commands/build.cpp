@@ -4,6 +4,8 @@
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/options/build_options.hpp"
+#include "compile/config/build_system.hpp"
+#include "compile/output/message_log.hpp"
 #include "emit/depfile.hpp"
 #include "package/layout.hpp"
 
@@ -46,6 +48,9 @@ void write_for_build_systems(const Arguments& arguments, const compile::Receipt&
   if (const auto path = arguments.value("--depfile")) {
     auto inputs = receipt.result.triggers.files;
     base::append(inputs, folders_to_watch(receipt, outputs_of(arguments), false));
+    if (const auto folder = arguments.value("--meson")) {
+      inputs.push_back(compile::meson_options_file(*folder));
+    }
     const auto manifest = arguments.path("--output") / package::manifest_path(receipt.name);
     base::write_if_changed(*path, emit::depfile(stamp.value_or(manifest.string()), inputs,
                                                 std::filesystem::current_path()));
@@ -98,22 +103,37 @@ void write_receipt(const Arguments& arguments, compile::Receipt receipt, Console
   }
 }
 
-compile::Receipt try_build(const Arguments& arguments, Console& console) {
+compile::Receipt try_build(const Arguments& arguments, base::Reporter& reporter) {
   try {
     auto options = read_build_options(arguments);
     std::optional<base::TempFolder> throwaway_cache;
     if (options.run.cache.empty()) {
-      console.warning("nothing is cached, since HOME is not set (see --cache-dir)");
+      reporter.warning("nothing is cached, since HOME is not set (see --cache-dir)");
       options.run.cache = throwaway_cache.emplace().path();
     }
-    return compile::build(options, console);
+    return compile::build(options, reporter);
   } catch (const base::Error& error) {
     return compile::never_started(error);
   }
 }
 
+/// Holds warnings and compilers' messages back, and shows them only if the build fails.
+compile::Receipt try_build_quietly(const Arguments& arguments, Console& console) {
+  base::Reporter nobody;
+  compile::MessageLog log(nobody);
+  auto receipt = try_build(arguments, log);
+  if (receipt.error) {
+    for (const auto& message : log.messages()) {
+      message.show(console);
+    }
+  }
+  return receipt;
+}
+
 int run_build(const Arguments& arguments, Console& console) {
-  const auto receipt = try_build(arguments, console);
+  const bool quiet = arguments.has("--quiet");
+  const auto receipt =
+      quiet ? try_build_quietly(arguments, console) : try_build(arguments, console);
   if (arguments.has("--explain")) {
     explain_rebuilds(receipt, console);
   }
@@ -134,7 +154,9 @@ int run_build(const Arguments& arguments, Console& console) {
     throw base::Error(*receipt.error);
   }
   write_for_build_systems(arguments, receipt);
-  summarise_build(arguments, receipt, console);
+  if (!quiet) {
+    summarise_build(arguments, receipt, console);
+  }
   return 0;
 }
 

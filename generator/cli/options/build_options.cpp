@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "base/parallel.hpp"
 #include "cli/options/tool_options.hpp"
+#include "compile/config/build_system.hpp"
 #include "package/layout.hpp"
 #include "package/places.hpp"
 
@@ -80,7 +81,8 @@ compile::ConfigOptions read_config_options(const Arguments& arguments) {
                                  .host_flags = arguments.values("--host-flag"),
                                  .externals = read_externals(arguments),
                                  .nvcc = arguments.value("--nvcc"),
-                                 .ccbin = arguments.value("--ccbin")};
+                                 .ccbin = arguments.value("--ccbin"),
+                                 .package_version = arguments.value("--package-version")};
   if (arguments.has("--targets")) {
     options.targets = base::join(arguments.values("--targets"), ",");
   }
@@ -97,13 +99,14 @@ compile::ConfigOptions read_config_options(const Arguments& arguments) {
 compile::OutputOptions read_output_options(const Arguments& arguments) {
   const auto flat = arguments.value("--flat");
   return {.variant = arguments.value("--variant"),
-          .libdir = arguments.value("--libdir").value_or("lib"),
           .flat = flat ? std::optional(base::absolute_path(*flat)) : std::nullopt,
           .strip = arguments.has("--strip"),
           .strict = arguments.has("--strict"),
           .share_ptx = arguments.has("--share-ptx"),
           .engine = arguments.value("--engine") == "nvcc" ? compile::EngineKind::nvcc
-                                                          : compile::EngineKind::staged};
+                                                          : compile::EngineKind::staged,
+          .static_in_dev = arguments.has("--static-in-dev"),
+          .pc_prefix = arguments.value("--pc-prefix")};
 }
 
 compile::RunOptions read_run_options(const Arguments& arguments) {
@@ -142,6 +145,16 @@ void check_combination(const compile::Options& options, const Arguments& argumen
     throw bad_value("--variant", *options.output.variant,
                     "use ASCII letters, digits, '_', '-' and '.'");
   }
+  if (const auto& version = options.config.package_version;
+      version && !package::is_valid_version(*version)) {
+    throw bad_value("--package-version", *version,
+                    "use ASCII letters, digits and \"._-+~\", as in 1.2.0");
+  }
+  if (const auto& prefix = options.output.pc_prefix;
+      prefix && (!prefix->starts_with('/') || prefix->find_first_of("$\\") != std::string::npos ||
+                 base::printable(*prefix) != *prefix)) {
+    throw bad_value("--pc-prefix", *prefix, "give an absolute path with no '$' or backslash");
+  }
   if (!package::is_valid_libdir(options.output.libdir)) {
     throw bad_value("--libdir", options.output.libdir,
                     "give a folder within the prefix that begins with 'lib', such as lib64");
@@ -167,11 +180,16 @@ std::vector<Option> build_options() {
       repeatable("--feature", "NAME=0|1", "Override a feature"),
       {"--variant", "NAME", "A label for this build of the version, such as cu12-aarch64",
        Takes::text},
+      {"--package-version", "VERSION", "The package's version, in place of the recipe's",
+       Takes::text},
       repeatable("--define", "NAME[=VALUE]", "Define a macro", 'D'),
       repeatable("--flag", "WORD", "One more word for nvcc"),
       repeatable("--host-flag", "WORD", "One more word for compiling and linking host libraries"),
       repeatable("--external", "NAME=DIR", "The include folder of one of the recipe's externals"),
       {"--libdir", "DIR", "Where host libraries go within the tree; by default lib", Takes::text},
+      {"--pc-prefix", "DIR", "Name this prefix in the .pc file, which then cannot be moved",
+       Takes::text},
+      flag("--static-in-dev", "Beside shared libraries, ship the static ones in the part dev"),
       flag("--strip", "Strip host libraries"),
       flag("--strict", "Fail if an optional module cannot be built"),
       {"--locked", "FILE", "Fail unless toolchain, flags and sources match this inputs.lock",
@@ -181,6 +199,10 @@ std::vector<Option> build_options() {
           "CUPACK_JOBS"),
       nvcc_option(),
       ccbin_option(),
+      {"--cxx", "COMMAND", "The host compiler and its flags, such as 'ccache g++ -O2 -DNDEBUG'",
+       Takes::text},
+      {"--meson", "DIR", "Use the build type, flags and libdir of this Meson build folder",
+       Takes::folder},
       {.name = "--engine",
        .value = "ENGINE",
        .help = "Who runs the steps: by default cupack, caching each",
@@ -201,8 +223,9 @@ std::vector<Option> build_options() {
       flag("--explain", "Say why each image was rebuilt"),
       {"--depfile", "FILE", "Write the inputs for Make or Ninja", Takes::file},
       {"--stamp", "FILE", "Touch this file on success; it is the depfile's target", Takes::file},
-      {"--flat", "DIR", "Also keep the generated headers, embedding source and libraries here",
+      {"--flat", "DIR", "Also keep the generated headers and sources, libraries and objects here",
        Takes::folder},
+      flag("--quiet", "Print no messages unless the build fails"),
       {.name = "--json", .help = "Print the receipt"},
   };
 }
@@ -210,6 +233,13 @@ std::vector<Option> build_options() {
 compile::Options read_build_options(const Arguments& arguments) {
   compile::Options options{read_config_options(arguments), read_output_options(arguments),
                            read_run_options(arguments)};
+  if (const auto folder = arguments.value("--meson")) {
+    compile::adopt_meson_options(*folder, options);
+  }
+  if (const auto command = arguments.value("--cxx")) {
+    compile::adopt_compiler_command(*command, options);
+  }
+  options.output.libdir = arguments.value("--libdir").value_or(options.output.libdir);
   check_combination(options, arguments);
   return options;
 }

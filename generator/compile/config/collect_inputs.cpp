@@ -6,6 +6,7 @@
 #include "compile/config/epoch.hpp"
 #include "compile/config/features.hpp"
 #include "compile/inputs/field_count.hpp"
+#include "package/layout.hpp"
 
 #include <algorithm>
 #include <array>
@@ -28,6 +29,8 @@ void add_option_settings(const OutputOptions& options, bool has_libraries, Setti
       {options.strict, {"--strict", "", Reach::tree}},
       {options.share_ptx, {"--share-ptx", "", Reach::commands, "share_ptx"}},
       {options.engine == EngineKind::nvcc, {"--engine", "nvcc", Reach::commands}},
+      {options.static_in_dev, {"--static-in-dev", "", Reach::tree}},
+      {options.pc_prefix.has_value(), {"--pc-prefix", options.pc_prefix.value_or(""), Reach::tree}},
   });
   static_assert(std::tuple_size_v<decltype(rows)> == field_count<OutputOptions>(),
                 "each field of OutputOptions needs a row");
@@ -84,6 +87,7 @@ void add_tree_settings(const Project& project, const ConfigOptions& options, Set
   add("size of the cache", std::to_string(cache::max_size()));
   add("working folder", std::filesystem::current_path());
   add("recipe folder", recipe.root);
+  add("version", package_version(recipe, options));
   for (const auto& [name, folder] : options.externals) {
     add("external " + name, folder);
   }
@@ -114,9 +118,14 @@ void add_tree_settings(const Project& project, const ConfigOptions& options, Set
 
 ModuleInputs inputs_of_module(const ConfiguredModule& module, const PathMap& paths) {
   const auto& recipe = *module.recipe;
+  auto flags = paths.flags_to_portable(module.flags.summary());
+  if (recipe.soversion) {
+    flags.push_back("-Xlinker=-soname=" +
+                    package::shared_library_name(recipe.name, recipe.soversion));
+  }
   return {.kind = std::string(recipe.prebuilt ? "prebuilt" : package::kind_name(*recipe.kind)),
           .sources = recipe.sources,
-          .flags = paths.flags_to_portable(module.flags.summary()),
+          .flags = std::move(flags),
           .rdc = recipe.rdc,
           .links = recipe.links,
           .targets = module.targets,

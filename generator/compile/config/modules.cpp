@@ -71,6 +71,9 @@ toolchain::Flags flags_for(const recipe::Module& module, const Project& project,
     base::append(flags.host, settings.host_flags);
     base::append(flags.host, options.host_flags);
   }
+  if (module.kind == package::ModuleKind::shared_library) {
+    base::append(flags.host, options.link_flags);
+  }
   for (auto* list : {&flags.includes, &flags.system_includes, &flags.pre_includes}) {
     make_relative_to_recipe(*list, *project.paths);
   }
@@ -177,6 +180,7 @@ std::vector<ConfiguredModule> configure_modules(const Project& project, const Op
   }
   if (project.toolchain() != nullptr) {
     warn_of_unused_flags(modules, *project.toolchain(), reporter);
+    warn_of_misplaced_paths(options.config, project.recipe.root, reporter);
   }
   return modules;
 }

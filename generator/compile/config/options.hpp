@@ -29,6 +29,8 @@ struct ConfigOptions {
   std::map<std::string, base::Path> externals{};
   std::optional<std::string> nvcc{};
   std::optional<std::string> ccbin{};
+  base::Strings link_flags{}; ///< Like host_flags, but only for shared modules.
+  std::optional<std::string> package_version{};
 };
 
 /// The other options that change what a build writes. Each has a row in collect_inputs.cpp, which
@@ -41,6 +43,8 @@ struct OutputOptions {
   bool strict = false;
   bool share_ptx = false;
   EngineKind engine = EngineKind::staged;
+  bool static_in_dev = false;
+  std::optional<std::string> pc_prefix{};
 };
 
 /// How the work is done. None of this may change the bytes of a result.

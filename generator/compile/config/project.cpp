@@ -41,10 +41,18 @@ bool is_selected(const recipe::Module& module, const ConfigOptions& options) {
          base::contains(options.modules, module.family);
 }
 
+std::string package_version(const recipe::Recipe& recipe, const ConfigOptions& options) {
+  return options.package_version.value_or(recipe.package.version);
+}
+
 void check_recipe(const recipe::Recipe& recipe, const ConfigOptions& options) {
   if (recipe.package.name.empty()) {
     throw base::usage_error("the recipe has no [package], so there is nothing to build",
                             "for its [uses], see 'cupack lock' and 'cupack sync'");
+  }
+  if (package_version(recipe, options).empty()) {
+    throw base::usage_error("'package' needs the key 'version'",
+                            "write it in the recipe, or give --package-version");
   }
   std::set<std::string> modules;
   std::set<std::string> externals;

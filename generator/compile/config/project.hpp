@@ -48,6 +48,9 @@ void check_recipe(const recipe::Recipe& recipe, const ConfigOptions& options);
 /// A recipe of prebuilt modules needs no nvcc.
 bool needs_toolchain(const recipe::Recipe& recipe, const ConfigOptions& options);
 
+/// --package-version, or else the recipe's. Empty if there is neither.
+std::string package_version(const recipe::Recipe& recipe, const ConfigOptions& options);
+
 /// Finding none is no error yet, since every module that needs one may be optional.
 ToolchainSearch find_toolchain(const recipe::Recipe& recipe, const ConfigOptions& options,
                                const base::Memo& memo);

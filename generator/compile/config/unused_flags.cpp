@@ -30,6 +30,21 @@ base::Strings link_flags_without_a_link(const std::vector<ConfiguredModule>& mod
   return unused;
 }
 
+/// The folders and files that GCC's search options name.
+base::Strings paths_in_host_flags(const base::Strings& words) {
+  base::Strings paths;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    for (const std::string_view option : {"-I", "-L", "-isystem", "-iquote", "-include"}) {
+      if (words[at] == option && at + 1 < words.size()) {
+        paths.push_back(words[at + 1]);
+      } else if (words[at].starts_with(option)) {
+        paths.push_back(words[at].substr(option.size()));
+      }
+    }
+  }
+  return paths;
+}
+
 } // namespace
 
 void warn_of_unused_flags(const std::vector<ConfiguredModule>& modules,
@@ -40,6 +55,11 @@ void warn_of_unused_flags(const std::vector<ConfiguredModule>& modules,
                                        toolchain.host_compiler_given));
   for (const auto& module : modules) {
     add(module.is_compiled() ? toolchain::ignored_flags(module.flags) : base::Strings());
+    if (module.is_compiled() && !package::is_host_kind(*module.recipe->kind) &&
+        toolchain::enables_tile_kernels(module.flags)) {
+      add({"nvcc leaves tile kernels out of fatbins and PTX, so only a static or shared module has "
+           "them: give their sources to a module of such a kind"});
+    }
   }
   if (const auto unused = link_flags_without_a_link(modules); !unused.empty()) {
     add({fmt::format("{} has no effect, since only a shared module is linked: name the libraries "
@@ -48,6 +68,27 @@ void warn_of_unused_flags(const std::vector<ConfiguredModule>& modules,
   }
   for (const auto& sentence : sentences) {
     reporter.warning(sentence);
+  }
+}
+
+void warn_of_misplaced_paths(const ConfigOptions& options, const base::Path& root,
+                             base::Reporter& reporter) {
+  toolchain::Flags flags;
+  flags.add(options.flags, root, "--flag");
+  std::set<std::string> paths;
+  for (const auto& list : {flags.includes, flags.system_includes, flags.pre_includes,
+                           paths_in_host_flags(toolchain::link_flags(flags).options),
+                           paths_in_host_flags(options.host_flags)}) {
+    paths.insert(list.begin(), list.end());
+  }
+  for (const auto& path : paths) {
+    std::error_code ignored;
+    if (std::filesystem::exists(path, ignored) && !std::filesystem::exists(root / path, ignored)) {
+      reporter.warning(fmt::format(
+          "a path in a flag is relative to the recipe's folder, which has no {}: write {}, or give "
+          "a folder of headers as --external",
+          base::quote(path), base::quote(base::absolute_path(path).string())));
+    }
   }
 }
 

@@ -20,6 +20,8 @@ public:
 private:
   /// Makes the path in a message lead to the file from the working folder.
   std::string with_usable_path(std::string_view line) const;
+  /// Spells out portable paths and the scratch files' names, and no text that only looks like them.
+  std::string with_local_names(std::string_view line, const std::string& source_name) const;
 
   const PathMap& paths_;
   base::Reporter& reporter_;

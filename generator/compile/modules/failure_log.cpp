@@ -34,7 +34,14 @@ bool FailureLog::add(const Job& job, const base::Error& error) {
 
 void FailureLog::add_miss(const Job& job, std::string_view reason) {
   const std::lock_guard lock(mutex_);
-  misses_.push_back(fmt::format("{}: {}", job.label(), reason));
+  if (!job.module->may_fail) {
+    misses_.push_back(fmt::format("{}: {}", job.label(), reason));
+  } else if (left_out_.insert(job.module).second) {
+    reporter_.warning(fmt::format(
+        "leaving out the optional {}: the cache lacks {}, and --cache-only compiles nothing; "
+        "--strict makes that an error",
+        base::quote(job.module->name()), base::quote(job.label())));
+  }
 }
 
 bool FailureLog::is_left_out(const ConfiguredModule& module) {

@@ -15,7 +15,8 @@ public:
   /// Leaves an optional module out, with a warning, if a compiler refused it; any other failure is
   /// the build's. Returns whether the other jobs should stop.
   bool add(const Job& job, const base::Error& error);
-  /// Under --cache-only.
+  /// Under --cache-only. Failures are not cached, so this is also how an optional module that a
+  /// shard could not compile shows; it is left out, with a warning.
   void add_miss(const Job& job, std::string_view reason);
 
   bool is_left_out(const ConfiguredModule& module);

@@ -1,7 +1,7 @@
 #include "compile/modules/host_module.hpp"
 
-#include "base/format.hpp"
 #include "compile/modules/library_facts.hpp"
+#include "package/layout.hpp"
 #include "toolchain/flag_uses.hpp"
 
 namespace cupack::compile {
@@ -17,8 +17,8 @@ Plan plan_shared_link(const ConfiguredModule& module, const std::vector<GivenFil
   auto link = toolchain::link_flags(module.flags);
   base::append(link.options, module.flags.host);
   base::append(link.libraries, links_for(module, {undefined.begin(), undefined.end()}));
-  return planner.link_shared(fmt::format("lib{}.so", module.name()), names_of(objects),
-                             link.options, link.libraries);
+  return planner.link_shared(package::shared_library_name(module.name(), module.recipe->soversion),
+                             names_of(objects), link.options, link.libraries);
 }
 
 } // namespace

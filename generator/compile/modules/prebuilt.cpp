@@ -80,6 +80,9 @@ PrebuiltContents classify_prebuilt(const recipe::Module& module, const PrebuiltF
         budget.image_bytes) {
       throw base::usage_error("it is a library, which has no 'budget'", "remove it");
     }
+    if (module.symbol) {
+      throw base::usage_error("it is a library, which has no 'symbol'", "remove it");
+    }
   } else if (image::format_of(file.bytes)) {
     contents = read_images(module, file.bytes);
   } else {

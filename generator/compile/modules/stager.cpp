@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "compile/modules/budget.hpp"
 #include "compile/modules/library_facts.hpp"
+#include "emit/linker_scripts.hpp"
 #include "image/format.hpp"
 #include "package/layout.hpp"
 
@@ -41,7 +42,9 @@ StagedFiles Stager::add_images(const ConfiguredModule& module, package::ModuleKi
 StagedFiles Stager::add_library(const ConfiguredModule& module, std::string_view bytes) const {
   const auto code = image_info::read_host_code(bytes);
   const bool shared = code.format == image_info::HostFormat::shared_library;
-  const auto file = fmt::format("lib{}.{}", module.name(), shared ? "so" : "a");
+  const auto& soversion = module.recipe->soversion;
+  const auto file = shared ? package::shared_library_name(module.name(), soversion)
+                           : fmt::format("lib{}.a", module.name());
   base::Strings paths{fmt::format("{}/{}", libdir_, file)};
   auto library = describe_library(module, code, paths.front());
   // A program will ask for a prebuilt library by its soname, and a package holds no links.
@@ -49,7 +52,12 @@ StagedFiles Stager::add_library(const ConfiguredModule& module, std::string_view
     paths.push_back(fmt::format("{}/{}", libdir_, *code.soname));
   }
   for (const auto& path : tree_ != nullptr ? paths : base::Strings()) {
-    tree_->add(path, package::host_part, bytes, shared);
+    tree_->add(path, !shared && static_in_dev_ ? package::dev_part : package::host_part, bytes,
+               shared);
+  }
+  if (soversion && tree_ != nullptr) {
+    paths.push_back(fmt::format("{}/{}", libdir_, package::shared_library_name(module.name())));
+    tree_->add(paths.back(), package::dev_part, emit::script_that_links(file));
   }
   // What nvcc compiled is for glibc, even if it uses none of its versioned symbols.
   const bool glibc = code.glibc || !module.recipe->prebuilt;

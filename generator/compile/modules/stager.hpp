@@ -11,8 +11,9 @@ namespace cupack::compile {
 class Stager {
 public:
   /// With a null `tree`, as a shard has, files are checked and described but not kept.
-  Stager(tree::TreeWriter* tree, std::string package, std::string libdir)
-      : tree_(tree), package_(std::move(package)), libdir_(std::move(libdir)) {}
+  Stager(tree::TreeWriter* tree, std::string package, std::string libdir, bool static_in_dev)
+      : tree_(tree), package_(std::move(package)), libdir_(std::move(libdir)),
+        static_in_dev_(static_in_dev) {}
 
   /// Stages `bytes` as the module's image for each of `entries`, which describe them.
   StagedFiles add_images(const ConfiguredModule& module, package::ModuleKind kind,
@@ -24,6 +25,7 @@ private:
   tree::TreeWriter* tree_;
   std::string package_;
   std::string libdir_;
+  bool static_in_dev_;
 };
 
 } // namespace cupack::compile

@@ -9,7 +9,7 @@ namespace {
 
 ImageResult image_of(const JobResult& job, const std::optional<target::Target>& target,
                      bool left_out) {
-  if (left_out && job.status != Status::failed) {
+  if (left_out && job.status != Status::failed && job.status != Status::rejected) {
     return {job.module->name(), target, {}, Status::skipped, "it failed for another target"};
   }
   const auto& module = job.staged.module;

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "package/layout.hpp"
+#include "package/trust.hpp"
 
 #include <algorithm>
 
@@ -23,6 +24,36 @@ void join_hosts(std::optional<package::Host>& all, const package::Host& one) {
   }
 }
 
+/// Without a shared library there is nothing to keep the static ones apart from, and a package with
+/// libraries must have a host part.
+bool puts_static_in_dev(const Project& project, const OutputOptions& options) {
+  const auto is_surely_shared = [](const ConfiguredModule& module) {
+    return module.recipe->kind == package::ModuleKind::shared_library && !module.skipped &&
+           !module.may_fail;
+  };
+  return options.static_in_dev &&
+         std::any_of(project.modules.begin(), project.modules.end(), is_surely_shared);
+}
+
+/// "x86_64", of the host compiler's "x86_64-linux-gnu".
+std::optional<std::string> host_processor(const toolchain::Toolchain& toolchain) {
+  const auto answer = os::run({{toolchain.host_compiler.path, "-dumpmachine"}});
+  const auto parts = base::split(answer.out, "-\n");
+  return answer.ok() && !parts.empty() ? std::optional(std::string(parts.front())) : std::nullopt;
+}
+
+/// Applies the checks that every reader will, so that no limit of theirs can be missed here.
+void check_readable(const package::Manifest& manifest, const base::Path& staged) {
+  auto text = base::read_file(staged / package::manifest_path(manifest.name));
+  try {
+    package::authenticate(std::move(text), std::nullopt, package::Trust::anyone(),
+                          package::Detail::without_kernels);
+  } catch (const base::Error& error) {
+    throw base::failure("no reader would accept this package: " + error.message(),
+                        "divide it into several packages, or build for fewer targets");
+  }
+}
+
 } // namespace
 
 PackageBuilder::PackageBuilder(const Project& project, const Options& options, FileIndex& files)
@@ -30,7 +61,8 @@ PackageBuilder::PackageBuilder(const Project& project, const Options& options, F
       tree_(options.run.shard ? nullptr
                               : std::make_unique<tree::TreeWriter>(options.run.tree,
                                                                    project.recipe.package.name)),
-      stager_(tree_.get(), project.recipe.package.name, options.output.libdir) {
+      stager_(tree_.get(), project.recipe.package.name, options.output.libdir,
+              puts_static_in_dev(project, options.output)) {
   const auto& recipe = project.recipe;
   const auto copy = [&](const auto& list, const std::string& folder, std::string_view part) {
     for (const auto& [source, destination] : list) {
@@ -50,10 +82,13 @@ PackageBuilder::PackageBuilder(const Project& project, const Options& options, F
 package::Manifest PackageBuilder::commit(ModuleResults results, const package::InputsLock& lock,
                                          const tree::TreeWriter::Hooks& hooks) {
   package::Manifest manifest = project_.recipe.package;
+  manifest.version = package_version(project_.recipe, options_.config);
+  manifest.pc_prefix = options_.output.pc_prefix;
   manifest.variant = options_.output.variant;
   manifest.features = project_.features;
   if (lock.toolchain) {
     manifest.toolkit = lock.toolchain->cuda;
+    manifest.compiled_for = host_processor(*project_.toolchain());
   }
   // Jobs are in the order in which they started, which differs from build to build.
   std::sort(results.jobs.begin(), results.jobs.end(), [](const JobResult& a, const JobResult& b) {
@@ -79,7 +114,14 @@ package::Manifest PackageBuilder::commit(ModuleResults results, const package::I
       join_hosts(manifest.host, *staged.host);
     }
   }
-  return tree_->commit(std::move(manifest), lock, hooks);
+  auto checking = hooks;
+  checking.before_replacing = [&](const package::Manifest& whole, const base::Path& staged) {
+    check_readable(whole, staged);
+    if (hooks.before_replacing) {
+      hooks.before_replacing(whole, staged);
+    }
+  };
+  return tree_->commit(std::move(manifest), lock, checking);
 }
 
 } // namespace cupack::compile

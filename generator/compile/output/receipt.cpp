@@ -34,7 +34,7 @@ Receipt make_receipt(const Project& project, const Options& options, BuildResult
   const bool has_libraries = result.package && !result.package->libraries.empty();
   Receipt receipt{.error = std::move(error),
                   .name = package.name,
-                  .version = package.version,
+                  .version = package_version(project.recipe, options.config),
                   .variant = options.output.variant,
                   .abi = package.abi,
                   .tree = options.run.tree,

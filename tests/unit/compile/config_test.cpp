@@ -61,7 +61,9 @@ TEST_F(Config, EveryOutputOptionChangesTheFingerprint) {
                                         {.strip = true},
                                         {.strict = true},
                                         {.share_ptx = true},
-                                        {.engine = EngineKind::nvcc}};
+                                        {.engine = EngineKind::nvcc},
+                                        {.static_in_dev = true},
+                                        {.pc_prefix = "/usr"}};
   std::set<base::Checksum> fingerprints;
   for (const auto& output : each) {
     options.output = output;
@@ -105,6 +107,38 @@ TEST_F(Config, LinkFlagsThatNothingUsesAreWarnedOf) {
   configure("[[module]]\nsources = ['*.cu']");
   ASSERT_EQ(reporter.warnings.size(), 1U);
   EXPECT_TRUE(base::contains(reporter.warnings[0], "'-ldep' has no effect"));
+}
+
+TEST_F(Config, TileKernelsAreWarnedOfWhereTheyWouldVanish) {
+  environment.unset({"CUDAHOSTCXX"});
+  options.config.flags = {"--enable-tile"};
+  configure(library);
+  EXPECT_EQ(reporter.warnings, Strings{});
+  configure();
+  EXPECT_TRUE(base::contains(reporter.warnings.at(0), "leaves tile kernels out"));
+}
+
+TEST_F(Config, APathThatIsOnlyInTheWorkingFolderIsWarnedOf) {
+  environment.unset({"CUDAHOSTCXX"});
+  const auto before = std::filesystem::current_path();
+  folder.write("build/gen/v.h");
+  folder.write("build/libs/liba.a");
+  std::filesystem::current_path(folder / "build");
+  options.config.flags = {"-Igen", "-Inowhere", "-I."};
+  options.config.host_flags = {"-L", "libs"};
+  configure(library);
+  std::filesystem::current_path(before);
+  ASSERT_EQ(reporter.warnings.size(), 2U);
+  EXPECT_TRUE(base::contains(reporter.warnings[0], "recipe's folder, which has no 'gen'"));
+  EXPECT_TRUE(base::contains(reporter.warnings[1], "build/libs'"));
+}
+
+TEST_F(Config, TheVersionAndTheSonameAreInputs) {
+  const auto before = configure(library);
+  EXPECT_NE(configure(library + "\nsoversion = 3").lock().modules.at("h").flags,
+            before.lock().modules.at("h").flags);
+  options.config.package_version = "2";
+  EXPECT_NE(configure(library).fingerprint(), before.fingerprint());
 }
 
 TEST_F(Config, TheLastDefineWinsAndIncludesBecomeRelative) {

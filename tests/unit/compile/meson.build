@@ -1,10 +1,12 @@
 unit_tests += {
   'compile': files(
+    'build_system_test.cpp',
     'config_test.cpp',
     'exec_test.cpp',
     'executor_test.cpp',
     'inputs_test.cpp',
     'output_test.cpp',
+    'package_test.cpp',
     'plan_test.cpp',
   ),
 }

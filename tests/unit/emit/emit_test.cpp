@@ -1,8 +1,10 @@
 #include "emit/config_header.hpp"
 #include "emit/depfile.hpp"
 #include "emit/embed.hpp"
+#include "emit/image_arrays.hpp"
 #include "emit/launchers.hpp"
 #include "emit/pkg_config.hpp"
+#include "image/fatbin.hpp"
 #include "support/errors.hpp"
 #include "support/fixtures.hpp"
 #include "support/manifests.hpp"
@@ -68,6 +70,56 @@ TEST(PkgConfig, LinksALibraryAfterAllThatNeedIt) {
   test::add_library(manifest, "b").links = {"cublas", "cudart"};
   EXPECT_TRUE(has_text(pkg_config_file(manifest),
                        "Libs: -L${libdir} -la -lb -L${cudalibdir} -lcublas -lcudart\n"));
+}
+
+TEST(PkgConfig, AFixedPrefixIsEscapedOnlyForFlags) {
+  auto manifest = test::demo();
+  manifest.pc_prefix = "/opt/a b";
+  EXPECT_TRUE(pkg_config_file(manifest).starts_with(
+      "prefix=/opt/a\\ b\nincludedir=${prefix}/include\nkerneldir=/opt/a b/share/cupack/demo\n"));
+}
+
+TEST(ImageArrays, BytesBecomeLiteralsThatReadOneWay) {
+  using namespace std::string_literals;
+  const auto text = arrays_source("x", {{"a", "\0"
+                                              "7\0x\"?\\\xff"s},
+                                        {"text", "ab", true},
+                                        {"absent", "", true}});
+  EXPECT_TRUE(has_text(text, "a[] =\n"
+                             R"("\0007\0x\42\77\134\377";)"));
+  EXPECT_TRUE(has_text(text, "a_size = 8;"));
+  EXPECT_TRUE(has_text(text, "text_size = 3;"));
+  EXPECT_TRUE(has_text(text, "absent_size = 0;"));
+}
+
+/// A fatbin whose one entry is machine code for that GPU, with nothing in it.
+std::string empty_fatbin(char capability, bool exact) {
+  std::string bytes = "\x50\xed\x55\xba" + std::string(76, '\0');
+  bytes[4] = 1;
+  bytes[6] = 16;
+  bytes[8] = bytes[20] = 64;
+  bytes[16] = 2;
+  bytes[44] = capability;
+  bytes[58] = exact ? 0x10 : 0;
+  return bytes;
+}
+
+TEST(ImageArrays, OneFatbinHoldsEachImageOnceAndTheSpecificOneFirst) {
+  const test::TestFolder folder;
+  const auto module = test::demo("sm_80 sm_86 sm_90 sm_90a").modules.at("m");
+  for (const auto& image : module.images) {
+    const bool hopper = image.target.capability.major == 9;
+    folder.write(image.path,
+                 empty_fatbin(hopper ? 90 : 80, image.target.scope == target::Scope::exact));
+  }
+  const auto whole = whole_module(module, folder.path());
+  const auto fatbin = image::read_fatbin(whole);
+  Strings targets;
+  for (const auto& entry : fatbin.entries) {
+    targets.push_back(entry.target.name());
+  }
+  EXPECT_EQ(targets, (Strings{"sm_80", "sm_90a", "sm_90"}));
+  EXPECT_EQ(fatbin.size, whole.size());
 }
 
 TEST(Launchers, CoverExternCKernelsAndAvoidKeywords) {

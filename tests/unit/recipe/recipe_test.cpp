@@ -104,6 +104,44 @@ TEST_F(RecipeFile, RefusesABadModule) {
   EXPECT_TRUE(rejects(module_table + "matrix = { N = [] }", "a matrix maps"));
 }
 
+TEST_F(RecipeFile, EachModuleGetsASymbolOfItsOwn) {
+  const auto matrix = module_table + "name = '3d-k'\nmatrix = { N = [1, 2] }\nsymbol = ";
+  EXPECT_EQ(parse(matrix + "'at_{module}'").modules.at(1).symbol, "at_3d_k_2");
+  EXPECT_TRUE(rejects(matrix + "'image'", "'3d-k_1' and '3d-k_2' would both define 'image'"));
+  for (const auto* bad : {"'{module}'", "'a_{name}'", "'x[]; int y'", "'class'"}) {
+    EXPECT_TRUE(rejects(matrix + bad, "cannot be the name of a C array")) << bad;
+  }
+  EXPECT_TRUE(rejects(module_table + "symbol = 'a'\n[[module]]\nsources = 'a/*'\nsymbol = 'a_size'",
+                      "would both define 'a_size'"));
+  EXPECT_TRUE(
+      rejects(module_table + "kind = 'static'\nsymbol = 'a'", "only for a module of kind fatbin"));
+}
+
+TEST_F(RecipeFile, ASoversionIsForASharedModule) {
+  const auto shared = module_table + "name = 'k'\nkind = 'shared'\nsoversion = ";
+  EXPECT_EQ(parse(shared + "3").modules.at(0).soversion, "3");
+  EXPECT_EQ(parse(shared + "'3.10'").modules.at(0).soversion, "3.10");
+  for (const auto* bad : {"3.10", "-1", "true", "'3/x'", "[3]"}) {
+    EXPECT_TRUE(rejects(shared + bad, "'soversion' must be a whole number")) << bad;
+  }
+  EXPECT_TRUE(rejects(module_table + "soversion = 3", "only for a module of kind shared"));
+}
+
+TEST_F(RecipeFile, RefusesWhatNoPackageCouldHold) {
+  std::string matrix = module_table + "[module.matrix]\n";
+  for (char axis = 'A'; axis <= 'Z'; ++axis) {
+    matrix += std::string{axis} + " = [0, 1, 2, 3, 4, 5, 6, 7]\n";
+  }
+  EXPECT_TRUE(rejects(matrix, "over the limit of 250000 modules"));
+  folder.write("h/.cupack-x.h");
+  EXPECT_TRUE(
+      rejects(package_table + "headers = 'h/.cupack-x.h'", "cannot go into a package", "rename"));
+}
+
+TEST_F(RecipeFile, WhenTakesNoList) {
+  EXPECT_TRUE(rejects(module_table + "when = ['a', 'b']", "one feature, not a list", "when = "));
+}
+
 TEST_F(RecipeFile, RefusesBadSources) {
   const auto sources = package_table + "[[module]]\nsources = ";
   EXPECT_TRUE(rejects(sources + "['*.cuda']", "no file matches '*.cuda'", "relative"));

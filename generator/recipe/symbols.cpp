@@ -1,0 +1,41 @@
+#include "recipe/symbols.hpp"
+
+#include "base/format.hpp"
+
+namespace cupack::recipe {
+namespace {
+
+/// The keywords of C and C++, and what <stddef.h> defines. Each is between blanks.
+constexpr std::string_view reserved_in_c =
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
+    " char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr"
+    " constinit continue decltype default delete do double dynamic_cast else enum explicit export"
+    " extern false float for friend goto if inline int long main max_align_t mutable namespace new"
+    " noexcept not not_eq NULL nullptr nullptr_t operator or or_eq private protected ptrdiff_t"
+    " public register reinterpret_cast requires restrict return short signed size_t sizeof static"
+    " static_assert static_cast struct switch template this thread_local throw true try typedef"
+    " typeid typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq ";
+
+} // namespace
+
+std::string SymbolNames::take(const Node& pattern, const std::string& module) {
+  // With a letter before it, a leading digit is left alone.
+  const auto in_c = base::c_identifier('m' + module).substr(1);
+  auto symbol = base::replace_all(pattern.string(), "{module}", in_c);
+  if (symbol != base::c_identifier(symbol) || base::contains(reserved_in_c, ' ' + symbol + ' ')) {
+    throw pattern.error(fmt::format("{} cannot be the name of a C array", base::quote(symbol)),
+                        "write an identifier, in which {module} stands for the module's name, as "
+                        "in \"image_{module}\"");
+  }
+  for (const auto& name : {symbol, symbol + "_size"}) {
+    if (const auto [owner, fresh] = owners_.emplace(name, module); !fresh) {
+      throw pattern.error(fmt::format("the modules {} and {} would both define {}",
+                                      base::quote(owner->second), base::quote(module),
+                                      base::quote(name)),
+                          "give each a 'symbol' of its own, as \"{module}_fatbin\" does");
+    }
+  }
+  return symbol;
+}
+
+} // namespace cupack::recipe
