@@ -1,6 +1,6 @@
 # Copy this to .github/workflows/release.yml in a repository with a cupack.toml at its top.
-# A tag such as v1.2.0 then builds each group of targets on its own machine, merges the builds,
-# signs the result and publishes it to the GitHub container registry.
+# The tag v1.2.0, for a recipe of that version, then builds each group of targets on its own
+# machine, merges the builds, signs the result and publishes it to the GitHub container registry.
 #
 # It needs:
 #   the variable CUPACK_REPOSITORY  where cupack's source is, as owner/name
@@ -74,6 +74,11 @@ jobs:
       - name: Merge
         run: |
           cupack merge build-*/*.tar.zst -o tree --allow-unsigned
+          version=$(sed -n 's/^Version: //p' "$(find tree -path '*/pkgconfig/*.pc')")
+          if [ "$GITHUB_REF_NAME" != "v$version" ]; then
+            echo "::error::the tag is $GITHUB_REF_NAME, but the recipe's version is $version"
+            exit 1
+          fi
           cupack pack tree -o merged
       - uses: actions/upload-artifact@v4
         with:

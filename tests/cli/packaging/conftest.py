@@ -57,6 +57,16 @@ def installed(tmp_path_factory):
     }
 
 
+@pytest.fixture(params=["system", "newest"])
+def meson(request):
+    """Each test that takes this runs with both."""
+    if request.param == "system":
+        return "meson"
+    return os.environ.get("CUPACK_TEST_NEWEST_MESON") or pytest.skip(
+        "needs CUPACK_TEST_NEWEST_MESON"
+    )
+
+
 @pytest.fixture
 def demo(tmp_path):
     """A copy of the example project, outside the checkout."""

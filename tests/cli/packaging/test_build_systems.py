@@ -1,6 +1,5 @@
 """The example project under Meson, CMake and make: whatever changes, one run catches up."""
 
-import os
 import platform
 import shutil
 import sys
@@ -10,19 +9,6 @@ import pytest
 from support.harness import needs, run, write
 
 pytestmark = needs("nvcc", "ninja", "pkg-config")
-
-NEWEST_MESON = os.environ.get("CUPACK_TEST_NEWEST_MESON", "")
-either_meson = pytest.mark.parametrize(
-    "meson",
-    [
-        pytest.param("meson", id="system"),
-        pytest.param(
-            NEWEST_MESON,
-            id="newest",
-            marks=pytest.mark.skipif(not NEWEST_MESON, reason="needs CUPACK_TEST_NEWEST_MESON"),
-        ),
-    ],
-)
 
 
 def edit(path, old, new):
@@ -97,7 +83,6 @@ def set_up_subproject(demo, checkout, from_scratch):
     return set_up
 
 
-@either_meson
 def test_meson_subproject(meson, demo, set_up_subproject, compiler, warm_cupack, tmp_path):
     env = {**warm_cupack.env, "CXX": " ".join(compiler)}
     set_up_subproject(meson, env)
@@ -114,7 +99,6 @@ def test_meson_subproject(meson, demo, set_up_subproject, compiler, warm_cupack,
     assert "scale: sm_80" in output
 
 
-@either_meson
 def test_meson_cross_build(meson, demo, set_up_subproject, compiler, warm_cupack, tmp_path):
     """The other machine has this one's processor, but Meson may run nothing built for it, and it
     lacks the libraries that only the program needs."""
@@ -150,7 +134,6 @@ def test_meson_cross_build(meson, demo, set_up_subproject, compiler, warm_cupack
     assert "scale: sm_80" in run(root / "opt/demo/bin/demo").stdout
 
 
-@either_meson
 def test_meson_prefers_an_installed_cupack(meson, demo, checkout, installed, warm_cupack, tmp_path):
     env = {**warm_cupack.env, **installed}
     add_wrap(demo, checkout)
@@ -178,6 +161,48 @@ def test_cmake_explains_a_wrong_call(demo, installed):
     edit(demo / "CMakeLists.txt", "PATH kernels", "kernels")
     refusal = run("cmake", "-B", "build", cwd=demo, env=installed, code=1)
     assert "unknown arguments: kernels" in refusal.stderr
+
+
+@needs("cmake")
+@pytest.mark.parametrize(
+    ("request_", "found"),
+    [
+        ("0.1...<1.0", False),
+        ("0.1...<99", True),
+        ("0.1...{version}", True),
+        ("0.1...<{version}", False),
+        ("COMPONENTS program libcupack OPTIONAL_COMPONENTS other", True),
+        ("COMPONENTS other", False),
+    ],
+)
+def test_cmake_honours_ranges_and_components(request_, found, installed, cupack, tmp_path):
+    words = request_.format(version=cupack("--version").stdout.split()[1])
+    head = "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\n"
+    write(tmp_path, {"CMakeLists.txt": f"{head}find_package(cupack {words} REQUIRED)\n"})
+    folder = installed["LD_LIBRARY_PATH"] / "cmake/cupack"
+    run(
+        "cmake",
+        "-B",
+        "build",
+        f"-Dcupack_DIR={folder}",
+        cwd=tmp_path,
+        env=installed,
+        code=0 if found else 1,
+    )
+
+
+@needs("cmake")
+def test_cmake_installs_a_libcupack_that_loads(installed, tmp_path):
+    project = """\
+        cmake_minimum_required(VERSION 3.21)
+        project(p C)
+        find_package(cupack REQUIRED)
+        install(IMPORTED_RUNTIME_ARTIFACTS cupack::libcupack LIBRARY DESTINATION lib)
+        """
+    write(tmp_path, {"CMakeLists.txt": project})
+    run("cmake", "-B", "build", cwd=tmp_path, env=installed)
+    run("cmake", "--install", "build", "--prefix", tmp_path / "prefix", cwd=tmp_path)
+    assert (tmp_path / "prefix/lib/libcupack.so.1").read_bytes().startswith(b"\x7fELF")
 
 
 @needs("make")

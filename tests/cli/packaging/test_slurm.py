@@ -101,6 +101,24 @@ def test_a_cluster_builds_the_same_bytes_and_reports_a_failure(on_cluster, cupac
 
 
 @pytest.mark.parametrize(
+    ("squeue", "sacct", "code"),
+    [
+        ("[ -e asked ] && echo COMPLETED || { touch asked; exit 1; }", "exit 1", 0),
+        ("exit 1", "echo COMPLETED", 0),
+        ("exit 1", "echo CANCELLED by 0", 1),
+        ("exit 1", "exit 1", 3),
+    ],
+)
+def test_a_failed_question_is_not_a_failed_build(squeue, sacct, code, tmp_path):
+    tools = {"sbatch": "echo 7", "squeue": squeue, "sacct": sacct, "sleep": ""}
+    write(tmp_path, {name: f"#!/bin/sh\n{body}\n" for name, body in tools.items()})
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "CUPACK": PROGRAM}
+    arguments = ["--shards=1", "--cache-dir=c", "--wait", "--", "k"]
+    result = run(SCRIPT, *arguments, cwd=tmp_path, env=env, code=code)
+    assert ("the build failed" in result.stderr) == (code == 1)
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("--shards 0 --cache-dir c -- k -o t", "--shards takes a number"),

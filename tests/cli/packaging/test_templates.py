@@ -13,8 +13,9 @@ WORKFLOW = TEMPLATES / "github-release.yml"
 
 SHARED_MODULE = """
 [[module]]
-name = "stamp"
+name = "demo"
 kind = "shared"
+soversion = 1
 sources = ["host/stamp.cpp"]
 """
 # The copy gives the stack protector and _FORTIFY_SOURCE something to guard.
@@ -37,12 +38,18 @@ def env(warm_cupack):
     return {**warm_cupack.env, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
 
 
-@needs("nvcc", "dpkg-buildpackage", "dh", "readelf", "zstd")
-def test_a_kernel_package_becomes_one_deb_for_each_part(demo, cupack, env, tmp_path):
-    source = demo / "kernels"
+@pytest.fixture
+def source(demo):
+    """A recipe at 3.2.0 with images, a static module and a shared one."""
+    recipe = (demo / "kernels/cupack.toml").read_text().replace("1.0.0", "3.2.0") + SHARED_MODULE
+    return write(
+        demo / "kernels", {"cupack.toml": recipe, "host/stamp.cpp": STAMP, "dated.cu": DATED}
+    )
+
+
+@needs("nvcc", "dpkg-buildpackage", "dh", "lintian", "readelf", "zstd")
+def test_a_kernel_package_becomes_one_deb_for_each_part(source, cupack, env, tmp_path):
     shutil.copytree(TEMPLATES / "kernel-deb/debian", source / "debian")
-    recipe = (source / "cupack.toml").read_text() + SHARED_MODULE
-    write(source, {"cupack.toml": recipe, "host/stamp.cpp": STAMP, "dated.cu": DATED})
     elsewhere = shutil.copytree(source, tmp_path / "else/where")
     cupack("keygen", "key")
     env |= {"CUPACK_SECRET_KEY": tmp_path / "key.key"}
@@ -53,24 +60,77 @@ def test_a_kernel_package_becomes_one_deb_for_each_part(demo, cupack, env, tmp_p
         return {path.name.split("_")[0]: path for path in folder.parent.glob("*.deb")}
 
     built = debs(source)
-    assert set(built) == {"demo-common", "demo-dev", "demo-host", "demo-sm-80", "demo-sm-90"}
+    assert set(built) == {"demo-common", "demo-dev", "libdemo1", "demo-sm-80", "demo-sm-90"}
+    assert all("_3.2.0_" in path.name for path in built.values())
+    run("lintian", "--allow-root", "--fail-on", "error", *source.parent.glob("*.changes"))
+    assert (
+        run("dpkg-deb", "--info", built["libdemo1"], "shlibs").stdout
+        == "libdemo 1 libdemo1 (>= 3.2.0~)\n"
+    )
+    assert (
+        "activate-noawait ldconfig"
+        in run("dpkg-deb", "--info", built["libdemo1"], "triggers").stdout
+    )
+    assert re.findall(
+        r"/(lib\w+\.\S+)", run("dpkg-deb", "--contents", built["libdemo1"]).stdout
+    ) == ["libdemo.so.1"]
     for name, path in debs(elsewhere).items():
         assert path.read_bytes() == built[name].read_bytes(), name
 
     # dpkg itself installs them, in a root of their own, and would refuse a file owned twice.
     root = write(tmp_path / "root", {"var/lib/dpkg/status": ""})
     dpkg = ["dpkg", f"--root={root}", f"--log={root}/log", "--force-depends", "--force-not-root"]
-    for names in (["demo-common", "demo-sm-90"], ["demo-host", "demo-dev", "demo-sm-80"]):
+    for names in (["demo-common", "demo-sm-90"], ["libdemo1"], ["demo-dev", "demo-sm-80"]):
         run(*dpkg, "--install", *(built[name] for name in names))
         cupack("verify", root / "usr", "--pubkey", "key.pub", "--targets", "90")
     cupack("verify", root / "usr", "--pubkey", "key.pub", "--targets", "80,90")
     assert b"Sep  9 2001" in (root / "usr/share/cupack/demo/sm_80/dated.fatbin").read_bytes()
 
     libdir = root / "usr/lib" / run("dpkg-architecture", "-qDEB_HOST_MULTIARCH").stdout.strip()
-    library = run("readelf", "--wide", "--dyn-syms", "--dynamic", libdir / "libstamp.so").stdout
+    library = run("readelf", "--wide", "--dyn-syms", "--dynamic", libdir / "libdemo.so.1").stdout
     assert all(mark in library for mark in ("__stack_chk_fail", "__strcpy_chk", "BIND_NOW"))
     found = run("pkg-config", "--variable=kerneldir", libdir / "pkgconfig/demo.pc").stdout.strip()
     assert (root / "usr/share/cupack/demo").samefile(found)
+    assert (libdir / "libtuning.a").is_file()
+
+
+@needs("nvcc", "rpmbuild", "rpm2archive", "zstd")
+def test_a_kernel_package_becomes_one_rpm_for_each_part(source, cupack, env, tmp_path):
+    cupack("keygen", "key")
+    env |= {"CUPACK_SECRET_KEY": tmp_path / "key.key"}
+
+    def rpmbuild(version, code):
+        spec = (TEMPLATES / "kernel-rpm/demo.spec").read_text().replace("1.0.0", version)
+        write(tmp_path, {"demo.spec": spec})
+        rename = f"--transform=s/^kernels/demo-{version}/"
+        run(
+            "tar", "-czf", tmp_path / f"demo-{version}.tar.gz", rename, "kernels", cwd=source.parent
+        )
+        macros = [f"--define=_topdir {tmp_path}/rpm", f"--define=_sourcedir {tmp_path}"]
+        return run(
+            "rpmbuild", "-bb", "--nodeps", *macros, "demo.spec", cwd=tmp_path, env=env, code=code
+        )
+
+    assert "the recipe is at 3.2.0, but the spec at 1.0.0" in rpmbuild("1.0.0", 1).stderr
+    rpmbuild("3.2.0", 0)
+    built = {path.name.split("-3.2.0-")[0]: path for path in tmp_path.glob("rpm/RPMS/*/*.rpm")}
+    assert set(built) == {"demo", "demo-libs", "demo-devel", "demo-sm-80", "demo-sm-90"}
+
+    def ask(name, what):
+        return run("rpm", "--query", what, "--package", built[name]).stdout.split()
+
+    assert "libdemo.so.1()(64bit)" in ask("demo-libs", "--provides")
+    assert [os.path.basename(path) for path in ask("demo-libs", "--list")] == ["libdemo.so.1"]
+    assert {"libdemo.so", "libtuning.a", "demo.pc"} <= {
+        os.path.basename(path) for path in ask("demo-devel", "--list")
+    }
+
+    root = write(tmp_path / "root", {"empty": ""})
+    for names in (["demo", "demo-sm-90"], ["demo-libs"], ["demo-devel", "demo-sm-80"]):
+        for name in names:
+            unpack = 'rpm2archive - <"$0" | tar -xz --keep-old-files'
+            run("bash", "-o", "pipefail", "-c", unpack, built[name], cwd=root)
+        cupack("verify", root / "usr", "--pubkey", "key.pub", "--targets", "90")
 
 
 @needs("actionlint")
@@ -82,10 +142,10 @@ def test_the_release_workflow_passes_actionlint():
 def test_the_release_workflow_ends_in_a_signed_package(demo, cupack, env, tmp_path):
     """Runs the workflow's own scripts, with a folder for the registry and for the artifacts."""
 
-    def step(name, folder, **variables):
+    def step(name, folder, code=0, **variables):
         pattern = rf"- name: {name}\n.*?run: \|\n((?: {{10}}[^\n]*\n)+)"
         script = textwrap.dedent(re.search(pattern, WORKFLOW.read_text(), re.DOTALL)[1])
-        run("bash", "-e", "-c", script, cwd=folder, env={**env, **variables})
+        return run("bash", "-e", "-c", script, cwd=folder, env={**env, **variables}, code=code)
 
     recipe = (demo / "kernels/cupack.toml").read_text()
     write(demo / "kernels", {"cupack.toml": recipe[: recipe.rindex("[[module]]")]})
@@ -96,7 +156,9 @@ def test_the_release_workflow_ends_in_a_signed_package(demo, cupack, env, tmp_pa
         machine = shutil.copytree(demo / "kernels", tmp_path / f"machine-{index}")
         step("Build", machine, CUPACK_TARGETS=targets)
         shutil.copytree(machine / "unsigned", jobs / f"build-{index}")
-    step("Merge", jobs)
+    refusal = step("Merge", jobs, code=1, GITHUB_REF_NAME="v1.0.1")
+    assert "the tag is v1.0.1, but the recipe's version is 1.0.0" in refusal.stdout
+    step("Merge", jobs, GITHUB_REF_NAME="v1.0.0")
     step(
         "Sign",
         jobs,

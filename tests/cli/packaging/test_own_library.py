@@ -1,0 +1,136 @@
+"""The manual's lines for Meson, CMake and make: a library that carries its kernels itself."""
+
+import json
+import re
+import shutil
+
+import pytest
+from support.harness import ROOT, needs, run, write
+
+pytestmark = needs("nvcc", "ninja", "readelf")
+EXAMPLE = ROOT / "tests/consumers/library"
+
+
+@pytest.mark.parametrize(
+    ("language", "file"),
+    [("meson", "meson.build"), ("cmake", "CMakeLists.txt"), ("make", "Makefile")],
+)
+def test_the_manual_shows_what_is_tested(language, file):
+    manual = (ROOT / "docs/integration.md").read_text()
+    (shown,) = re.findall(rf"^```{language}\n(.*?)^```", manual, re.DOTALL | re.MULTILINE)
+    assert shown in (EXAMPLE / file).read_text()
+
+
+class Library:
+    """A copy of the example."""
+
+    def __init__(self, folder, cupack, installed):
+        self.folder = shutil.copytree(EXAMPLE, folder / "mine")
+        self.cupack = cupack
+        self.env = {**cupack.env, **installed, "CXXFLAGS": "-DFLAG", "DESTDIR": folder / "root"}
+        self.prefix = folder / "root/opt/mine"
+
+    def run(self, *command):
+        return run(*command, cwd=self.folder, env=self.env).stdout
+
+    def build(self, *command):
+        """Returns the program's settings and the image that it holds. One run must be enough."""
+        self.run(*command)
+        program = self.folder / "build/program"
+        linked = program.stat().st_mtime_ns
+        again = self.run(*command)
+        assert program.stat().st_mtime_ns == linked
+        assert command[0] != "ninja" or "no work to do" in again
+        settings = self.run(program, self.folder.parent / "image").split()[1:]
+        return settings, (self.folder.parent / "image").read_bytes()
+
+    def follow_the_generated_header(self, *command):
+        before = self.build(*command)[1]
+        write(self.folder, {"factor.h.in": "#define FACTOR 3.0f\n"})
+        settings, image = self.build(*command)
+        assert image != before
+        assert image == next(self.folder.glob("build/**/sm_80/scale.fatbin")).read_bytes()
+        return settings
+
+    def holds_targets(self, image, *targets):
+        files = [next(self.folder.glob(f"build/**/{name}/scale.fatbin")) for name in targets]
+        return image[16:] == b"".join(file.read_bytes()[16:] for file in files)
+
+    def check_installed(self, version="3.2.0"):
+        self.cupack("verify", self.prefix, "--allow-unsigned")
+        manifest = json.loads((self.prefix / "share/cupack/demo/manifest.json").read_text())
+        assert manifest["version"] == version
+        assert (self.prefix / "lib64/libplugin.so.3").is_file()
+        program = self.folder.parent / "static"
+        self.run("cc", "main.c", self.prefix / "lib64/libmine.a", "-o", program)
+        assert self.run(program, "/dev/null").startswith("settings:")
+
+
+@pytest.fixture
+def library(tmp_path, warm_cupack, installed):
+    return Library(tmp_path, warm_cupack, installed)
+
+
+def test_meson(meson, library):
+    ninja = ["ninja", "-C", "build"]
+    options = ["--prefix=/opt/mine", "--libdir=lib64", "-Db_ndebug=if-release"]
+    library.run(meson, "setup", "build", *options)
+    assert library.follow_the_generated_header(*ninja) == ["FLAG"]
+    assert "cupack" not in library.run("readelf", "--dynamic", "build/libmine.so")
+
+    library.run(meson, "configure", "build", "-Dbuildtype=release")
+    assert library.build(*ninja)[0] == ["optimised", "NDEBUG", "FLAG"]
+
+    # Meson removes the outputs of targets that have gone.
+    library.run(meson, "configure", "build", "-Dkernels=false")
+    library.run(*ninja)
+    (library.folder / "build/tuning.o").unlink(missing_ok=True)
+    library.run(meson, "configure", "build", "-Dkernels=true")
+    library.build(*ninja)
+
+    library.run(meson, "configure", "build", "-Dgpu_targets=80,90")
+    assert library.holds_targets(library.build(*ninja)[1], "sm_80", "sm_90")
+    library.run(meson, "install", "-C", "build")
+    library.check_installed()
+
+    # An older checkout, which had nothing but kernels.
+    lines = (library.folder / "meson.build").read_text().replace("3.2.0", "3.1.0")
+    write(library.folder, {"meson.build": lines[: lines.index("mine = ")]})
+    library.run(meson, "install", "-C", "build")
+    library.check_installed("3.1.0")
+
+
+@needs("cmake")
+def test_cmake(library):
+    ninja = ["ninja", "-C", "build"]
+    options = ["-DCMAKE_INSTALL_PREFIX=/opt/mine", "-DCMAKE_INSTALL_LIBDIR:STRING=lib64"]
+    library.run("cmake", "-B", "build", "-G", "Ninja", "-Werror=dev", *options)
+    assert library.follow_the_generated_header(*ninja) == ["FLAG"]
+    assert "cupack" not in library.run("readelf", "--dynamic", "build/program")
+
+    next(library.folder.glob("build/**/tuning.o")).unlink()
+    library.build(*ninja)
+
+    library.run("cmake", "build", "-DCMAKE_BUILD_TYPE=Release", "-DGPU_TARGETS=80,90")
+    settings, image = library.build(*ninja)
+    assert settings == ["optimised", "NDEBUG", "FLAG"]
+    assert library.holds_targets(image, "sm_80", "sm_90")
+    library.run("cmake", "--install", "build")
+    library.check_installed()
+
+
+@needs("make")
+def test_make(library):
+    assert library.follow_the_generated_header("make", "-j2") == ["FLAG"]
+    make = [
+        "make",
+        "CXXFLAGS=-O3 -DNDEBUG",
+        "GPU_TARGETS=80,90",
+        "PREFIX=/opt/mine",
+        "LIBDIR=lib64",
+    ]
+    settings, image = library.build(*make)
+    assert settings == ["optimised", "NDEBUG"]
+    assert library.holds_targets(image, "sm_80", "sm_90")
+    library.run(*make, "install")
+    library.check_installed()

@@ -1,0 +1,1 @@
+int demo_plugin(void) { return 3; }

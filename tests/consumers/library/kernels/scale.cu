@@ -1,0 +1,3 @@
+#include "factor.h"
+
+extern "C" __global__ void scale(float* values) { values[threadIdx.x] *= FACTOR; }
