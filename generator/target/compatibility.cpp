@@ -1,7 +1,6 @@
 #include "target/compatibility.hpp"
 
 #include "base/format.hpp"
-#include "base/text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -16,6 +15,13 @@ bool is_tegra(Capability capability) {
   return std::find(numbers.begin(), numbers.end(), capability.number()) != numbers.end();
 }
 
+/// A family is a major version. 10.1 is the exception: it is in a family of its own, which is why
+/// CUDA 13 renamed it to 11.0.
+bool in_one_family(Capability a, Capability b) {
+  constexpr Capability thor{10, 1};
+  return a.major == b.major && (a == thor) == (b == thor);
+}
+
 std::string where_it_runs(const Target& target, Capability gpu) {
   const auto built_for = target.capability;
   if (target.scope == Scope::exact) {
@@ -23,6 +29,9 @@ std::string where_it_runs(const Target& target, Capability gpu) {
   }
   if (target.scope == Scope::plain && target.is_ptx()) {
     return fmt::format("is PTX for compute capability {} and newer", built_for.text());
+  }
+  if (built_for.major == gpu.major && built_for < gpu && target.scope == Scope::family) {
+    return fmt::format("is for the family of {}, which {} is not in", built_for.text(), gpu.text());
   }
   if (built_for.major == gpu.major && built_for < gpu) {
     return fmt::format("is machine code for {}, and Tegra GPUs share none with others",
@@ -61,7 +70,7 @@ bool runs_on(const Target& target, Capability gpu) {
     return false;
   }
   if (target.scope == Scope::family) {
-    return built_for.major == gpu.major;
+    return in_one_family(built_for, gpu);
   }
   return target.is_ptx() ||
          (built_for.major == gpu.major && !is_tegra(built_for) && !is_tegra(gpu));
@@ -74,10 +83,14 @@ std::optional<Refusal> refusal(const Needs& image, const Device& device) {
                    fmt::format("build for {}, or add PTX for an older target", native)};
   }
   if (device.driver < image.min_driver) {
-    return Refusal{fmt::format("needs a driver for CUDA {}, and this one supports CUDA {}",
-                               image.min_driver.text(), device.driver.text()),
-                   fmt::format("update the driver, or build {} with a CUDA {}.x toolkit", native,
-                               device.driver.major)};
+    const bool minor_counts =
+        !image.target.is_ptx() && image.min_driver.major == device.driver.major;
+    const auto toolkit =
+        minor_counts ? device.driver.text() : fmt::format("{}.x", device.driver.major);
+    return Refusal{
+        fmt::format("needs a driver for CUDA {}, and this one supports CUDA {}",
+                    image.min_driver.text(), device.driver.text()),
+        fmt::format("update the driver, or build {} with a CUDA {} toolkit", native, toolkit)};
   }
   return std::nullopt;
 }
@@ -118,30 +131,6 @@ CudaVersion min_driver_for_ptx(PtxVersion isa) {
   // The numbers run in step, 7.0 with 11.0 and 9.0 with 13.0, but CUDA 12.6 brought no new ISA.
   const bool after_gap = isa.major == 8 && isa.minor >= 6;
   return {isa.major + 4, isa.minor + (after_gap ? 1 : 0)};
-}
-
-std::optional<CudaVersion> cuda_of_driver_release(std::string_view release) {
-  constexpr std::array<std::pair<unsigned, CudaVersion>, 22> first_releases{
-      {{450, {11, 0}}, {455, {11, 1}}, {460, {11, 2}}, {465, {11, 3}}, {470, {11, 4}},
-       {495, {11, 5}}, {510, {11, 6}}, {515, {11, 7}}, {520, {11, 8}}, {525, {12, 0}},
-       {530, {12, 1}}, {535, {12, 2}}, {545, {12, 3}}, {550, {12, 4}}, {555, {12, 5}},
-       {560, {12, 6}}, {565, {12, 7}}, {570, {12, 8}}, {575, {12, 9}}, {580, {13, 0}},
-       {590, {13, 1}}, {595, {13, 2}}}};
-  const auto branch = base::parse_unsigned(release.substr(0, release.find('.')));
-  std::optional<CudaVersion> newest;
-  for (const auto& [first, cuda] : first_releases) {
-    if (branch && *branch >= first) {
-      newest = cuda;
-    }
-  }
-  return newest;
-}
-
-const std::vector<Capability>& known_capabilities() {
-  static const std::vector<Capability> known{
-      {5, 0}, {5, 2}, {5, 3}, {6, 0}, {6, 1},  {6, 2},  {7, 0},  {7, 2},  {7, 5},  {8, 0}, {8, 6},
-      {8, 7}, {8, 8}, {8, 9}, {9, 0}, {10, 0}, {10, 1}, {10, 3}, {11, 0}, {12, 0}, {12, 1}};
-  return known;
 }
 
 } // namespace cupack::target

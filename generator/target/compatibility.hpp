@@ -1,5 +1,6 @@
 #pragma once
 
+#include "target/releases.hpp"
 #include "target/target.hpp"
 
 #include <optional>
@@ -14,6 +15,8 @@ namespace cupack::target {
 struct Device {
   Capability capability{};
   CudaVersion driver{};
+
+  bool operator==(const Device&) const = default;
 };
 
 /// What decides whether an image loads.
@@ -46,15 +49,11 @@ std::optional<Target> cover(const Targets& available, const Target& wanted);
 
 /// Machine code needs only a driver of the toolkit's major version.
 CudaVersion min_driver_for_machine_code(CudaVersion toolkit);
+/// The driver's linker refuses machine code from a toolkit newer than itself.
+constexpr CudaVersion min_driver_for_linking(CudaVersion toolkit) { return toolkit; }
 /// PTX needs a driver that knows its instruction set.
 CudaVersion min_driver_for_ptx(PtxVersion isa);
 /// Older drivers cannot read a fatbin entry that is compressed with zstd.
 constexpr CudaVersion min_driver_for_zstd{12, 4};
-
-/// The newest CUDA version that a driver release such as "580.178.04" is known to support.
-std::optional<CudaVersion> cuda_of_driver_release(std::string_view release);
-
-/// The compute capabilities of the GPUs that exist, oldest first.
-const std::vector<Capability>& known_capabilities();
 
 } // namespace cupack::target

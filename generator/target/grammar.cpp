@@ -21,7 +21,7 @@ struct TorchName {
   std::string_view targets;
 };
 
-constexpr std::array<TorchName, 13> torch_names{{
+constexpr std::array<TorchName, 15> torch_names{{
     {"kepler+tesla", "3.7"},
     {"kepler", "3.5+ptx"},
     {"maxwell+tegra", "5.3"},
@@ -34,7 +34,19 @@ constexpr std::array<TorchName, 13> torch_names{{
     {"ampere", "8.0 8.6+ptx"},
     {"ada", "8.9+ptx"},
     {"hopper", "9.0+ptx"},
+    {"blackwell+tegra", "11.0"},
     {"blackwell", "10.0 10.3 12.0 12.1+ptx"},
+    {"rubin", "10.7+ptx"},
+}};
+
+/// The words that stand for targets without naming them, as Request::text writes them.
+constexpr std::array<std::pair<std::string_view, bool Request::*>, 6> keywords{{
+    {"native", &Request::native},
+    {"native?", &Request::native_if_present},
+    {"all", &Request::all},
+    {"all-major", &Request::all_major},
+    {"newest-real", &Request::newest},
+    {"newest-virtual", &Request::newest_ptx},
 }};
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {
@@ -86,10 +98,15 @@ Targets parse_word(std::string_view word, std::string_view rest, Dialect dialect
 
 Request parse_one(std::string_view word, Dialect dialect) {
   const std::string lowered = base::lower(word);
-  if (lowered == "native" || lowered == "all" || lowered == "all-major") {
-    return {.native = lowered == "native",
-            .all = lowered == "all",
-            .all_major = lowered == "all-major"};
+  Request request;
+  for (const auto& [keyword, flag] : keywords) {
+    if (lowered == keyword) {
+      request.*flag = true;
+      return request;
+    }
+  }
+  if (lowered == "newest" || lowered == "newest+ptx") {
+    return {.newest = true, .newest_ptx = lowered != "newest" || dialect == Dialect::cmake};
   }
   if (dialect == Dialect::torch) {
     for (const auto& [name, targets] : torch_names) {
@@ -99,7 +116,6 @@ Request parse_one(std::string_view word, Dialect dialect) {
     }
   }
   std::string_view rest = lowered;
-  Request request;
   auto& targets = take_suffix(rest, "?") ? request.if_supported : request.required;
   targets = parse_word(word, rest, dialect);
   return request;
@@ -111,9 +127,10 @@ void Request::add(const Request& other) {
   required.insert(other.required.begin(), other.required.end());
   if_supported.insert(other.if_supported.begin(), other.if_supported.end());
   std::erase_if(if_supported, [&](const Target& target) { return required.contains(target); });
-  native = native || other.native;
-  all = all || other.all;
-  all_major = all_major || other.all_major;
+  for (const auto& [keyword, flag] : keywords) {
+    this->*flag = this->*flag || other.*flag;
+  }
+  native_if_present = native_if_present && !native;
 }
 
 std::string Request::text() const {
@@ -121,10 +138,9 @@ std::string Request::text() const {
   for (const auto& target : if_supported) {
     words.push_back(target.name() + '?');
   }
-  for (const auto& [on, word] :
-       {std::pair{native, "native"}, std::pair{all, "all"}, std::pair{all_major, "all-major"}}) {
-    if (on) {
-      words.emplace_back(word);
+  for (const auto& [keyword, flag] : keywords) {
+    if (this->*flag) {
+      words.emplace_back(keyword);
     }
   }
   return base::join(words, ",");
@@ -145,10 +161,12 @@ Request parse_request(std::string_view text, Dialect dialect) {
 
 Targets parse_targets(std::string_view text) {
   auto request = parse_request(text);
-  if (request.native || request.all || request.all_major) {
+  if (std::any_of(keywords.begin(), keywords.end(),
+                  [&](const auto& keyword) { return request.*keyword.second; })) {
     throw base::usage_error(
-        fmt::format("{} must name its targets: native, all and all-major have no meaning here",
-                    base::quote(text)),
+        fmt::format(
+            "{} must name its targets: native, newest, all and all-major have no meaning here",
+            base::quote(text)),
         "write a list such as 80,90");
   }
   request.required.merge(request.if_supported);

@@ -15,14 +15,17 @@ enum class Dialect {
   torch, ///< TORCH_CUDA_ARCH_LIST: also takes names such as "Ampere".
 };
 
-/// A list of targets, as it was written. Expanding "all" and "?" takes a toolkit, and "native" the
-/// GPUs that are present.
+/// A list of targets, as it was written. Expanding "all", "newest" and "?" takes a toolkit, and
+/// "native" the GPUs that are present.
 struct Request {
   Targets required{};
   Targets if_supported{}; ///< Written with "?".
   bool native = false;
   bool all = false;
   bool all_major = false;
+  bool native_if_present = false; ///< "native?"
+  bool newest = false;            ///< Machine code for the toolkit's highest number.
+  bool newest_ptx = false;
 
   void add(const Request& other);
   /// In cupack's dialect; parsing it gives this request again.
@@ -33,7 +36,7 @@ struct Request {
 /// Words of any letter case, with commas, semicolons or spaces between them.
 Request parse_request(std::string_view text, Dialect dialect = Dialect::cupack);
 
-/// For places with no toolkit to ask: refuses "native", "all" and "all-major".
+/// For places with no toolkit to ask: refuses "native", "newest", "all" and "all-major".
 Targets parse_targets(std::string_view text);
 
 enum class Relation { less, at_most, equal, at_least, greater };

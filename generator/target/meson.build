@@ -3,6 +3,7 @@ layers += {
     'sources': files(
       'compatibility.cpp',
       'grammar.cpp',
+      'releases.cpp',
       'target.cpp',
       'version.cpp',
     ),

@@ -20,11 +20,12 @@ struct GpuSurvey {
   std::optional<std::string> driver_release{}; ///< "580.178.04"
   std::optional<target::CudaVersion> driver_cuda{};
   std::optional<std::string> source{}; ///< nvidia-smi's path, or "libcuda.so.1".
-  base::Strings notes{};               ///< Why something is unknown.
+  base::Strings notes{};               ///< Why something is unknown or left out.
 };
 
 /// Lists this machine's GPUs with nvidia-smi, found on PATH or in `wsl_folder`, and falls back on
-/// the driver library. A failure to find out is not an Error: GpuSurvey::notes says why.
+/// the driver library. Those that CUDA_VISIBLE_DEVICES hides are left out. A failure to find out is
+/// not an Error: GpuSurvey::notes says why.
 GpuSurvey survey_gpus(const base::Path& wsl_folder = "/usr/lib/wsl/lib");
 
 } // namespace cupack::toolchain

@@ -6,7 +6,6 @@
 #include "toolchain/gpus.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace cupack::toolchain {
 namespace {
@@ -16,25 +15,11 @@ using target::Scope;
 using target::Target;
 
 std::optional<CudaVersion> first_supporting_toolkit(const Target& target) {
-  constexpr std::array<std::pair<int, CudaVersion>, 12> introduced{{{80, {11, 0}},
-                                                                    {86, {11, 1}},
-                                                                    {87, {11, 4}},
-                                                                    {88, {13, 0}},
-                                                                    {89, {11, 8}},
-                                                                    {90, {11, 8}},
-                                                                    {100, {12, 8}},
-                                                                    {101, {12, 8}},
-                                                                    {103, {12, 9}},
-                                                                    {110, {13, 0}},
-                                                                    {120, {12, 8}},
-                                                                    {121, {12, 9}}}};
-  for (const auto& [number, version] : introduced) {
-    if (number == target.capability.number()) {
-      const CudaVersion suffix{12, target.scope == Scope::family ? 9 : 0};
-      return target.scope == Scope::plain ? version : std::max(version, suffix);
-    }
+  const auto first = target::first_cuda_for(target.capability);
+  if (!first || target.scope == Scope::plain) {
+    return first;
   }
-  return std::nullopt;
+  return std::max(*first, CudaVersion{12, target.scope == Scope::family ? 9 : 0});
 }
 
 /// nvcc's -arch=all and all-major: machine code, and PTX for the newest major version.
@@ -50,118 +35,178 @@ void add_all(const Toolchain& toolchain, bool major_only, target::Targets& targe
   targets.insert(newest_major.value().as_ptx());
 }
 
-Target target_for_gpu(target::Capability gpu, const Toolchain& toolchain,
-                      base::Reporter& reporter) {
-  if (toolchain.supports(Target{gpu})) {
-    return Target{gpu};
-  }
-  target::Targets plain;
-  for (const auto& target : toolchain.targets) {
-    if (target.scope == Scope::plain) {
-      plain.insert({target, target.as_ptx()});
-    }
-  }
-  const auto best = target::best_for(plain, gpu);
-  if (!best) {
-    throw unsupported(Target{gpu}, toolchain).within("cannot build for a GPU that is present");
-  }
-  reporter.note(fmt::format("CUDA {} does not know compute capability {}; {} is the best that runs "
-                            "on that GPU",
-                            toolchain.version().text(), gpu.text(), best->name()));
-  return *best;
-}
+/// A list of targets, and where it was written.
+struct TargetList {
+  std::string source;
+  std::string text{};
+  target::Dialect dialect = target::Dialect::cupack;
+  const target::Request* of_recipe = nullptr;
 
-void add_native(const GpuSurvey& survey, const Toolchain& toolchain, base::Reporter& reporter,
-                target::Targets& targets) {
-  std::set<target::Capability> present;
-  for (const auto& gpu : survey.gpus) {
-    if (gpu.capability) {
-      present.insert(*gpu.capability);
-    } else {
-      reporter.warning(fmt::format("the compute capability of GPU {} is unknown, so nothing is "
-                                   "built for it; name it with --targets",
-                                   gpu.index));
-    }
-  }
-  for (const auto& gpu : present) {
-    targets.insert(target_for_gpu(gpu, toolchain, reporter));
-  }
-}
-
-std::string why_no_gpu(const GpuSurvey& survey) {
-  return survey.notes.empty() ? "" : fmt::format(" ({})", base::join(survey.notes, "; "));
-}
-
-void resolve_request(const target::Request& request, const Toolchain& toolchain,
-                     base::Reporter& reporter, TargetChoice& choice) {
-  if (request.native) {
-    const auto survey = survey_gpus();
-    add_native(survey, toolchain, reporter, choice.targets);
-    if (choice.targets.empty()) {
-      throw base::failure("'native' needs a GPU, and none is known" + why_no_gpu(survey),
-                          "name the GPUs to build for, as in --targets 80,90");
-    }
-  }
-  for (const auto& target : request.required) {
-    if (!toolchain.supports(target)) {
-      throw unsupported(target, toolchain);
-    }
-    choice.targets.insert(target);
-  }
-  for (const auto& target : request.if_supported) {
-    if (toolchain.supports(target)) {
-      choice.targets.insert(target);
-    } else {
-      reporter.note(fmt::format("leaving out {}, which CUDA {} lacks", target.name(),
-                                toolchain.version().text()));
-    }
-  }
-  if (request.all || request.all_major) {
-    add_all(toolchain, !request.all, choice.targets);
-  }
-  if (choice.targets.empty()) {
-    throw base::usage_error(fmt::format("CUDA {} has none of the targets {}",
-                                        toolchain.version().text(), request.text()),
-                            "add one that it has; 'cupack probe' lists them");
-  }
-}
-
-std::optional<target::Request> request_by_precedence(const std::optional<std::string>& flag,
-                                                     const std::optional<target::Request>& recipe,
-                                                     base::Reporter& reporter,
-                                                     std::string& chosen_by) {
-  std::optional<target::Request> request;
-  const auto take = [&](const std::string& source, const std::string& text) {
-    const auto dialect = source == "CUDAARCHS"              ? target::Dialect::cmake
-                         : source == "TORCH_CUDA_ARCH_LIST" ? target::Dialect::torch
-                                                            : target::Dialect::cupack;
+  target::Request parse() const {
     try {
-      request = target::parse_request(text, dialect);
+      return of_recipe != nullptr ? *of_recipe : target::parse_request(text, dialect);
     } catch (const base::Error& error) {
       throw error.within(source);
     }
-    chosen_by = source;
-  };
+  }
+};
+
+std::vector<TargetList> lists_by_precedence(const std::optional<std::string>& flag,
+                                            const std::optional<target::Request>& recipe) {
+  std::vector<TargetList> lists;
   if (flag) {
-    take("--targets", *flag);
+    lists.push_back({"--targets", *flag});
   }
   for (const auto& name : target_variables()) {
+    const auto dialect = name == "CUDAARCHS"              ? target::Dialect::cmake
+                         : name == "TORCH_CUDA_ARCH_LIST" ? target::Dialect::torch
+                                                          : target::Dialect::cupack;
     const auto value = base::variable(name);
-    const bool off = name == "CUDAARCHS" &&
+    const bool off = dialect == target::Dialect::cmake &&
                      base::contains({"off", "false", "no", "0"}, base::lower(value.value_or("")));
-    if (value && !off && request) {
-      reporter.note(
-          fmt::format("{} is {}, but {} comes first", name, base::quote(*value), chosen_by));
-    } else if (value && !off) {
-      take(name, *value);
+    if (value && !off) {
+      lists.push_back({name, *value, dialect});
     }
-    if (!request && recipe) {
-      request = recipe;
-      chosen_by = "the recipe";
+    if (recipe && name == "CUPACK_TARGETS") {
+      lists.push_back({.source = "the recipe", .of_recipe = &*recipe});
     }
   }
-  return request;
+  return lists;
 }
+
+/// Turns requests into one toolkit's targets. It looks for GPUs once at most.
+class TargetResolver {
+public:
+  TargetResolver(const Toolchain& toolchain, base::Reporter& reporter)
+      : toolchain_(toolchain), reporter_(reporter) {}
+
+  /// Empty only if the request has "native?", and that gave nothing.
+  target::Targets resolve(const target::Request& request) {
+    target::Targets targets;
+    if (request.native || request.native_if_present) {
+      targets = native(request.native);
+      if (targets.empty() && request.native) {
+        throw base::failure("'native' needs a GPU, and none is known" + why_no_gpu(),
+                            "name the GPUs to build for, as in --targets 80,90, or write "
+                            "\"native?\" to leave it out where there is none");
+      }
+      if (survey().gpus.empty()) {
+        reporter_.note("leaving out 'native?', since no GPU is known" + why_no_gpu());
+      }
+    }
+    add_named(request, targets);
+    if (request.newest) {
+      targets.insert(newest());
+    }
+    if (request.newest_ptx) {
+      targets.insert(newest().as_ptx());
+    }
+    if (request.all || request.all_major) {
+      add_all(toolchain_, !request.all, targets);
+    }
+    if (targets.empty() && !request.native_if_present) {
+      throw base::usage_error(fmt::format("CUDA {} has none of the targets {}",
+                                          toolchain_.version().text(), request.text()),
+                              "add one that it has; 'cupack probe' lists them");
+    }
+    return targets;
+  }
+
+  /// For a build that names no targets.
+  TargetChoice by_default() {
+    TargetChoice choice{native(true), "the GPUs present"};
+    if (choice.targets.empty()) {
+      reporter_.note("no GPU is known" + why_no_gpu());
+      choice.chosen_by = "the default, all-major";
+      add_all(toolchain_, true, choice.targets);
+    }
+    return choice;
+  }
+
+private:
+  Target newest() const { return {toolchain_.targets.rbegin()->capability}; }
+
+  const GpuSurvey& survey() {
+    if (!survey_) {
+      survey_ = survey_gpus();
+    }
+    return *survey_;
+  }
+
+  std::string why_no_gpu() {
+    return survey().notes.empty() ? "" : fmt::format(" ({})", base::join(survey().notes, "; "));
+  }
+
+  void add_named(const target::Request& request, target::Targets& targets) const {
+    for (const auto& target : request.required) {
+      if (!toolchain_.supports(target)) {
+        throw unsupported(target, toolchain_);
+      }
+      targets.insert(target);
+    }
+    for (const auto& target : request.if_supported) {
+      if (toolchain_.supports(target)) {
+        targets.insert(target);
+      } else {
+        note_left_out(target);
+      }
+    }
+  }
+
+  void note_left_out(const Target& target) const {
+    reporter_.note(fmt::format("leaving out {}, which CUDA {} lacks", target.name(),
+                               toolchain_.version().text()));
+  }
+
+  /// Nothing if the GPU is too old for the toolkit.
+  std::optional<Target> target_for(target::Capability gpu) const {
+    if (toolchain_.supports(Target{gpu})) {
+      return Target{gpu};
+    }
+    target::Targets plain;
+    for (const auto& target : toolchain_.targets) {
+      if (target.scope == Scope::plain) {
+        plain.insert({target, target.as_ptx()});
+      }
+    }
+    const auto best = target::best_for(plain, gpu);
+    if (best) {
+      reporter_.note(fmt::format("CUDA {} does not know compute capability {}; {} is the best "
+                                 "that runs on that GPU",
+                                 toolchain_.version().text(), gpu.text(), best->name()));
+    }
+    return best;
+  }
+
+  /// A GPU that is too old for the toolkit is an Error if `required`, and is otherwise left out.
+  target::Targets native(bool required) {
+    std::set<target::Capability> present;
+    for (const auto& gpu : survey().gpus) {
+      if (gpu.capability) {
+        present.insert(*gpu.capability);
+      } else {
+        reporter_.warning(fmt::format("the compute capability of GPU {} is unknown, so nothing is "
+                                      "built for it; name it with --targets",
+                                      gpu.index));
+      }
+    }
+    target::Targets targets;
+    for (const auto& gpu : present) {
+      if (const auto target = target_for(gpu)) {
+        targets.insert(*target);
+      } else if (required) {
+        throw unsupported(Target{gpu}, toolchain_).within("cannot build for a GPU that is present");
+      } else {
+        note_left_out(Target{gpu});
+      }
+    }
+    return targets;
+  }
+
+  const Toolchain& toolchain_;
+  base::Reporter& reporter_;
+  std::optional<GpuSurvey> survey_;
+};
 
 } // namespace
 
@@ -205,23 +250,27 @@ base::Error unsupported(const Target& target, const Toolchain& toolchain) {
 TargetChoice choose_targets(const std::optional<std::string>& flag,
                             const std::optional<target::Request>& recipe,
                             const Toolchain* toolchain, base::Reporter& reporter) {
-  TargetChoice choice;
-  const auto request = request_by_precedence(flag, recipe, reporter, choice.chosen_by);
-  if (toolchain == nullptr) {
-    choice.targets = request ? request->required : target::Targets();
-  } else if (request) {
-    resolve_request(*request, *toolchain, reporter, choice);
-  } else {
-    const auto survey = survey_gpus();
-    choice = {.chosen_by = "the GPUs present"};
-    add_native(survey, *toolchain, reporter, choice.targets);
-    if (choice.targets.empty()) {
-      reporter.note("no GPU is known" + why_no_gpu(survey));
-      choice.chosen_by = "the default, all-major";
-      add_all(*toolchain, true, choice.targets);
+  std::optional<TargetResolver> resolver;
+  if (toolchain != nullptr) {
+    resolver.emplace(*toolchain, reporter);
+  }
+  std::optional<TargetChoice> choice;
+  for (const auto& list : lists_by_precedence(flag, recipe)) {
+    if (!choice) {
+      const auto request = list.parse();
+      auto targets = resolver ? resolver->resolve(request) : request.required;
+      if (!targets.empty() || !request.native_if_present) {
+        choice = {std::move(targets), list.source};
+      }
+    } else if (list.of_recipe == nullptr) {
+      reporter.note(fmt::format("{} is {}, but {} comes first", list.source, base::quote(list.text),
+                                choice->chosen_by));
     }
   }
-  return choice;
+  if (choice) {
+    return *choice;
+  }
+  return resolver ? resolver->by_default() : TargetChoice();
 }
 
 } // namespace cupack::toolchain

@@ -12,8 +12,8 @@ struct TargetChoice {
 };
 
 /// Takes the first of: `flag` (--targets), CUPACK_TARGETS, the recipe, the rest of
-/// target_variables(), the GPUs present, all-major. If `toolchain` is null, returns just the
-/// targets that are named without '?', unchecked.
+/// target_variables(), the GPUs present, all-major. A list that "native?" leaves empty is passed
+/// over. If `toolchain` is null, returns just the targets that are named without '?', unchecked.
 TargetChoice choose_targets(const std::optional<std::string>& flag,
                             const std::optional<target::Request>& recipe,
                             const Toolchain* toolchain, base::Reporter& reporter);

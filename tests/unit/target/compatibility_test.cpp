@@ -101,5 +101,39 @@ TEST(Compatibility, OldestDrivers) {
   EXPECT_FALSE(cuda_of_driver_release("[N/A]"));
 }
 
+TEST(Compatibility, TheFamilyOf101HasNoOtherGpu) {
+  EXPECT_EQ(reach("sm_101f"), "10.1");
+  EXPECT_EQ(reach("compute_101f"), "10.1");
+  EXPECT_FALSE(runs_on(named("compute_100f"), {10, 1}));
+  EXPECT_EQ(cover(parse_targets("100f,101f"), named("sm_103")), named("sm_100f"));
+  EXPECT_EQ(refusal({named("sm_101f")}, {{10, 3}}).value().reason,
+            "is for the family of 10.1, which 10.3 is not in");
+}
+
+TEST(Releases, ADriverPastTheTableIsNotGuessedAt) {
+  EXPECT_EQ(cuda_of_driver_release("610.43.02").value().text(), "13.3");
+  EXPECT_EQ(cuda_of_driver_release("621.01").value().text(), "13.5");
+  EXPECT_FALSE(is_future_driver_release("621.01"));
+  EXPECT_FALSE(cuda_of_driver_release("700.1"));
+  EXPECT_TRUE(is_future_driver_release("700.1"));
+  for (const auto* slip : {"47", "4700", "550.x", "390.1", ""}) {
+    EXPECT_FALSE(cuda_of_driver_release(slip) || is_future_driver_release(slip)) << slip;
+  }
+}
+
+TEST(Releases, SomeVersionsAndPairsCannotExist) {
+  for (const auto* version : {"7.5", "11.8", "12.9", "13.9", "14"}) {
+    EXPECT_TRUE(can_exist(CudaVersion::parse(version).value())) << version;
+  }
+  for (const auto* version : {"47", "58.0", "8.9", "11.9", "12.40", "6"}) {
+    EXPECT_FALSE(can_exist(CudaVersion::parse(version).value())) << version;
+  }
+  EXPECT_EQ(why_impossible({12, 0}, {12, 4}), "that GPU needs a driver for CUDA 12.8 or newer");
+  EXPECT_EQ(why_impossible({6, 1}, {13, 1}), "the last driver for that GPU supports CUDA 13.0");
+  EXPECT_FALSE(why_impossible({6, 1}, {13, 0}));
+  EXPECT_FALSE(why_impossible({12, 0}, {12, 8}));
+  EXPECT_FALSE(why_impossible({14, 0}, {13, 0}));
+}
+
 } // namespace
 } // namespace cupack::target

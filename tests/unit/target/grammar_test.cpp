@@ -23,17 +23,30 @@ TEST(Grammar, UnderstandsEverySpellingAndDropsNone) {
   EXPECT_EQ(parsed("ALL-major Native"), "native,all-major");
 }
 
+TEST(Grammar, NewestAndOptionalNativeAreWordsToo) {
+  EXPECT_EQ(parsed("Newest"), "newest-real");
+  EXPECT_EQ(parsed("newest+PTX"), "newest-real,newest-virtual");
+  EXPECT_EQ(parsed("80 newest-virtual native?"), "sm_80,native?,newest-virtual");
+  EXPECT_EQ(parsed("native? native"), "native");
+  EXPECT_EQ(parsed("newest", Dialect::cmake), "newest-real,newest-virtual");
+  EXPECT_EQ(parsed(parsed("newest"), Dialect::cmake), "newest-real");
+  for (const auto* word : {"newest", "newest-virtual", "native?"}) {
+    EXPECT_TRUE(refuses([&] { parse_targets(word); }, ErrorKind::usage, "must name"));
+  }
+}
+
 TEST(Grammar, OrdersTargetsAsNumbers) { EXPECT_EQ(parsed("12.1 100 75"), "sm_75,sm_100,sm_121"); }
 
 TEST(Grammar, ReadsOtherToolsVariablesAsTheyDo) {
   EXPECT_EQ(parsed("80;86-real;90-virtual", Dialect::cmake), "sm_80,compute_80,sm_86,compute_90");
   EXPECT_EQ(parsed("Ampere;9.0a", Dialect::torch), "sm_80,sm_86,compute_86,sm_90a");
+  EXPECT_EQ(parsed("Rubin;Blackwell+Tegra", Dialect::torch), "sm_107,compute_107,sm_110");
 }
 
 TEST(Grammar, RefusesAWordByName) {
   for (const std::string word :
-       {"8.0a", "90f", "sm_9", "12", "8.10", "8.", "080", "90af", "90??", "Ampere", "native?",
-        "compute_90-real", "sm_90-virtual", "99999999999999999999"}) {
+       {"8.0a", "90f", "sm_9", "12", "8.10", "8.", "080", "90af", "90??", "Ampere", "all?",
+        "newesta", "compute_90-real", "sm_90-virtual", "99999999999999999999"}) {
     EXPECT_TRUE(refuses([&] { parse_request("80," + word); }, ErrorKind::usage, base::quote(word)));
   }
   EXPECT_TRUE(refuses([] { parse_request(" ,;"); }, ErrorKind::usage, "is empty"));

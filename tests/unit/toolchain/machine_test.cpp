@@ -19,6 +19,7 @@ protected:
     environment.unset(nvcc_variables());
     environment.unset(target_variables());
     environment.unset({"NVCC_CCBIN", prepend_variable, append_variable, "CUPACK_PROBE_TIMEOUT"});
+    environment.unset({"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"});
     environment.set("PATH", folder / "bin");
     environment.set(roots_variable, folder / "opt");
   }
@@ -155,6 +156,63 @@ TEST_F(FakeMachine, ATargetThatTheToolkitLacksIsExplainedOrLeftOut) {
   EXPECT_EQ(reporter.notes, Strings{"leaving out sm_70, which CUDA 13.0 lacks"});
   cuda_13.facts.cuda = "12.4.131";
   EXPECT_TRUE(refuses([&] { chosen("100f"); }, ErrorKind::usage, "needs CUDA 12.9 or newer"));
+}
+
+TEST_F(FakeMachine, NewestIsTheToolkitsHighestNumber) {
+  cuda_13.targets.merge(target::parse_targets("121 121a 121f"));
+  EXPECT_EQ(chosen("newest"), "sm_121");
+  EXPECT_EQ(chosen("80,newest+ptx"), "sm_80, sm_121, compute_121");
+  EXPECT_EQ(chosen("80,newest-virtual"), "sm_80, compute_121");
+}
+
+TEST_F(FakeMachine, OptionalNativeIsLeftOutWithoutAGpu) {
+  folder.script("bin/nvidia-smi", "echo 'No devices were found'");
+  EXPECT_EQ(chosen("native?,80"), "sm_80");
+  EXPECT_EQ(chosen("native?"), chosen("all-major"));
+  EXPECT_EQ(chosen("native?,70?", target::parse_request("86")), "sm_86");
+  environment.set("CUDAARCHS", "75-real");
+  const auto choice =
+      choose_targets("native?", target::parse_request("native?"), &cuda_13, reporter);
+  EXPECT_EQ(choice.chosen_by, "CUDAARCHS");
+  EXPECT_TRUE(refuses([&] { chosen("native,80"); }, ErrorKind::failed, "needs a GPU"));
+
+  folder.script("bin/nvidia-smi", "echo '0, H100, 9.0, 580.1, 8 MiB\n1, P4, 6.1, 580.1, 8 MiB'");
+  EXPECT_EQ(chosen("native?,80"), "sm_80, sm_90");
+  EXPECT_TRUE(base::contains(reporter.notes, "leaving out sm_61, which CUDA 13.0 lacks"));
+}
+
+TEST_F(FakeMachine, ANewDriversVersionIsReadAndNeverGuessed) {
+  const auto with_banner = [&](const std::string& banner) {
+    folder.script("bin/nvidia-smi",
+                  "[ $# = 0 ] && echo '" + banner + "' || echo '0, H100, 9.0, 700.1, 8 MiB'");
+    return survey_gpus().driver_cuda;
+  };
+  EXPECT_EQ(with_banner("| NVIDIA-SMI 700.1   KMD Version: 700.1   CUDA UMD Version: 14.1   |"),
+            (target::CudaVersion{14, 1}));
+  EXPECT_FALSE(with_banner("| CUDA UMD Version: N/A |"));
+}
+
+TEST_F(FakeMachine, HiddenGpusAreNotBuiltFor) {
+  folder.script("bin/nvidia-smi", R"([ "$1" = -L ] && echo 'GPU 0: P4 (UUID: GPU-aa11)
+GPU 1: H100 (UUID: GPU-bb22)
+  MIG 1g.10gb     Device  0: (UUID: MIG-dd44)
+GPU 2: A10 (UUID: GPU-cc33)' || echo '0, P4, 6.1, 580.1, 8 MiB
+1, H100, 9.0, 580.1, 8 MiB
+2, A10, 8.6, 580.1, 8 MiB')");
+  EXPECT_TRUE(refuses([&] { chosen("native"); }, ErrorKind::usage, "a GPU that is present"));
+  environment.set("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+  const auto seeing = [&](const char* list) {
+    environment.set("CUDA_VISIBLE_DEVICES", list);
+    return chosen("native");
+  };
+  EXPECT_EQ(seeing("2,1"), "sm_86, sm_90");
+  EXPECT_EQ(seeing("1,-1,0"), "sm_90");
+  EXPECT_EQ(seeing("GPU-cc"), "sm_86");
+  EXPECT_EQ(seeing("MIG-dd44"), "sm_90");
+  EXPECT_EQ(seeing("MIG-GPU-bb22/1/0"), "sm_90");
+  for (const auto* none : {"", "-1", "7", "NoDevFiles"}) {
+    EXPECT_TRUE(refuses([&] { seeing(none); }, ErrorKind::failed, "hides 3 of 3 GPUs")) << none;
+  }
 }
 
 } // namespace
