@@ -1,5 +1,6 @@
 #include "base/parallel.hpp"
 
+#include "base/control_groups.hpp"
 #include "base/interrupt.hpp"
 
 #include <algorithm>
@@ -13,10 +14,10 @@ namespace cupack::base {
 
 unsigned core_count() {
   cpu_set_t cores;
-  if (::sched_getaffinity(0, sizeof cores, &cores) == 0) {
-    return CPU_COUNT(&cores);
-  }
-  return std::max(1U, std::thread::hardware_concurrency());
+  const unsigned count = ::sched_getaffinity(0, sizeof cores, &cores) == 0
+                             ? CPU_COUNT(&cores)
+                             : std::max(1U, std::thread::hardware_concurrency());
+  return static_cast<unsigned>(std::min<std::uint64_t>(count, cpu_quota("/")));
 }
 
 void parallel_for(std::size_t count, unsigned threads,

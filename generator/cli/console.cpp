@@ -3,7 +3,7 @@
 #include "base/environment.hpp"
 #include "base/format.hpp"
 
-#include <cstdio>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -12,9 +12,20 @@ namespace {
 
 constexpr std::string_view erase_line = "\r\x1b[K";
 
-bool put(std::FILE* stream, std::string_view text) {
-  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
-         std::fflush(stream) == 0;
+/// Waits while the stream is full, even if another program has made it non-blocking.
+bool put(int stream, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(::write(stream, text.data(), text.size()));
+    if (written >= 0) {
+      text.remove_prefix(written);
+    } else if (errno == EAGAIN) {
+      pollfd watch{stream, POLLOUT, 0};
+      ::poll(&watch, 1, -1);
+    } else {
+      return false;
+    }
+  }
+  return true;
 }
 
 std::string as_lines(std::string_view text) {
@@ -31,7 +42,7 @@ Console::~Console() { clear_status(); }
 
 void Console::clear_status() {
   if (std::exchange(status_shown_, false)) {
-    put(stderr, erase_line);
+    put(STDERR_FILENO, erase_line);
   }
 }
 
@@ -39,7 +50,7 @@ void Console::print(std::string_view text) {
   const std::lock_guard lock(mutex_);
   clear_status();
   // A reader such as head may leave early.
-  if (!put(stdout, as_lines(text)) && errno != EPIPE) {
+  if (!put(STDOUT_FILENO, as_lines(text)) && errno != EPIPE) {
     throw base::system_failure("write to", "standard output");
   }
 }
@@ -49,7 +60,7 @@ void Console::print_json(const base::Json& result) { print(result.dump()); }
 void Console::verbatim(std::string_view text) {
   const std::lock_guard lock(mutex_);
   clear_status();
-  put(stderr, as_lines(text));
+  put(STDERR_FILENO, as_lines(text));
 }
 
 void Console::tell(std::string_view message) { verbatim(message); }
@@ -81,7 +92,7 @@ void Console::status(std::string_view line) {
   winsize size{};
   const bool known = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1;
   const std::lock_guard lock(mutex_);
-  put(stderr, fmt::format("{}{}", erase_line, line.substr(0, known ? size.ws_col - 1 : 79)));
+  put(STDERR_FILENO, fmt::format("{}{}", erase_line, line.substr(0, known ? size.ws_col - 1 : 79)));
   status_shown_ = true;
 }
 

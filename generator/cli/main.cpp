@@ -1,9 +1,11 @@
 #include "base/interrupt.hpp"
 #include "cli/console.hpp"
 #include "cli/parser.hpp"
+#include "os/process.hpp"
 
 int main(int argc, char** argv) {
   using namespace cupack;
+  os::prepare_to_run_programs();
   cli::Console console;
   base::catch_interrupts();
   try {

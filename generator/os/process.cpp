@@ -21,6 +21,9 @@
 namespace cupack::os {
 namespace {
 
+/// Set if the limit was raised. A program that uses select() relies on the usual one.
+std::optional<rlimit> original_descriptor_limit;
+
 struct Pipe {
   Pipe() {
     std::array<int, 2> ends{};
@@ -64,6 +67,7 @@ struct Launch {
   char** environment;
   const char* folder;
   std::array<int, 3> streams;
+  const rlimit* descriptor_limit;
   int error;
 };
 
@@ -76,6 +80,9 @@ __attribute__((no_sanitize("address"))) int become_child(void* data) {
   ::signal(SIGPIPE, SIG_DFL);
   for (int stream = 0; stream < 3; ++stream) {
     ::dup2(launch.streams[stream], stream);
+  }
+  if (launch.descriptor_limit != nullptr) {
+    ::setrlimit(RLIMIT_NOFILE, launch.descriptor_limit);
   }
   if (*launch.folder == '\0' || ::chdir(launch.folder) == 0) {
     ::execve(launch.program, launch.arguments, launch.environment);
@@ -103,6 +110,7 @@ public:
                   envp.data(),
                   invocation.folder.c_str(),
                   {nothing.get(), out.get(), err.get()},
+                  original_descriptor_limit ? &*original_descriptor_limit : nullptr,
                   0};
     std::vector<char> stack(std::size_t{64} << 10);
     pid_ = ::clone(become_child, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD,
@@ -219,6 +227,34 @@ Outcome run(const Invocation& invocation) {
   }
   child.wait(outcome);
   return outcome;
+}
+
+void prepare_to_run_programs() {
+  // While SIGCHLD is ignored, the kernel discards children's exit statuses.
+  std::signal(SIGCHLD, SIG_DFL);
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
+
+  // Otherwise the next file to be opened would take a closed stream's number, and get its output.
+  // These are read-only, so that writing to a closed stream still fails.
+  for (int stream = 0; stream < 3; ++stream) {
+    if (::fcntl(stream, F_GETFD) < 0) {
+      ::open("/dev/null", O_RDONLY);
+    }
+  }
+
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
+    original_descriptor_limit = limit;
+    limit.rlim_cur = limit.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &limit);
+  }
+}
+
+std::uint64_t descriptor_limit() {
+  rlimit limit{};
+  return ::getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : base::no_limit;
 }
 
 } // namespace cupack::os

@@ -38,4 +38,12 @@ struct Outcome {
 /// an Error.
 Outcome run(const Invocation& invocation);
 
+/// For the start of main. Undoes what a parent may have left that would break running programs:
+/// an ignored SIGCHLD, blocked signals, closed standard streams, and a low soft limit on open
+/// files. Programs that are run get the original limit.
+void prepare_to_run_programs();
+
+/// How many files this process may have open.
+std::uint64_t descriptor_limit();
+
 } // namespace cupack::os

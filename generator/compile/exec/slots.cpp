@@ -1,14 +1,25 @@
 #include "compile/exec/slots.hpp"
 
 #include "base/interrupt.hpp"
+#include "os/process.hpp"
 
+#include <algorithm>
 #include <sys/eventfd.h>
 
 namespace cupack::compile {
 
+unsigned jobs_within(unsigned jobs, std::uint64_t descriptors) {
+  // Whether or not its tool runs, each job has two threads that hold a lock each. A running tool
+  // adds its pipes and the like.
+  const std::uint64_t held = 32 + std::uint64_t{2} * jobs;
+  constexpr std::uint64_t for_a_tool = 8;
+  const auto tools = (descriptors - std::min(descriptors, held)) / for_a_tool;
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(tools, 1, std::max(jobs, 1U)));
+}
+
 Slots::Slots(unsigned jobs, std::uint64_t memory, std::optional<os::Jobserver> jobserver)
-    : jobs_(jobs), memory_(memory), jobserver_(std::move(jobserver)),
-      cancel_(::eventfd(0, EFD_CLOEXEC)) {}
+    : jobs_(jobs_within(jobs, os::descriptor_limit())), memory_(memory),
+      jobserver_(std::move(jobserver)), cancel_(::eventfd(0, EFD_CLOEXEC)) {}
 
 bool Slots::fits(const SlotRequest& request) const {
   return lanes_.empty() || (!request.alone && !one_is_alone_ && lanes_.size() < jobs_ &&

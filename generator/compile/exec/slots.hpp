@@ -14,8 +14,11 @@ struct SlotRequest {
   bool alone = false;      ///< No other tool may run meanwhile.
 };
 
-/// Decides when a tool may start: within the number of jobs, the memory and make's jobserver, and
-/// the most urgent first. One tool may always run.
+/// How many of `jobs` tools can run at once in a process that may open `descriptors` files.
+unsigned jobs_within(unsigned jobs, std::uint64_t descriptors);
+
+/// Decides when a tool may start: within the number of jobs, the memory, the limit on open files
+/// and make's jobserver, and the most urgent first. One tool may always run.
 class Slots {
 public:
   /// The right to run one tool. Constructing it waits until that is granted.

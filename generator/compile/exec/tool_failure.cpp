@@ -9,9 +9,36 @@
 namespace cupack::compile {
 namespace {
 
-bool says_any(std::string_view text, const base::Strings& phrases) {
-  return std::any_of(phrases.begin(), phrases.end(),
-                     [&](const std::string& phrase) { return base::contains(text, phrase); });
+/// Whether the line has a place in a file, as "a.cu(12):" or "a.cu:12:".
+bool has_line_number(std::string_view line) {
+  for (auto at = line.find_first_of("(:"); at != std::string_view::npos;
+       at = line.find_first_of("(:", at + 1)) {
+    const auto end = std::min(line.find_first_not_of("0123456789", at + 1), line.size());
+    if (end > at + 1 && line.substr(end).starts_with(line[at] == '(' ? "):" : ":")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Whether a line of a tool's output may hold the source's words. Compilers indent the source lines
+/// that they show, and a diagnostic quotes names and strings unless it is a fatal one.
+bool may_quote_source(std::string_view line) {
+  const bool fatal = base::contains(line, ": fatal error: ") ||
+                     base::contains(line, ": catastrophic error: ") ||
+                     base::contains(line, ": Fatal error: ");
+  return line.starts_with(' ') || line.starts_with('\t') || base::contains(line, "#error") ||
+         (has_line_number(line) && !fatal);
+}
+
+/// Whether the tool says one of the phrases in its own words.
+bool says_any(std::string_view output, const base::Strings& phrases) {
+  const auto lines = base::lines(output);
+  return std::any_of(lines.begin(), lines.end(), [&](std::string_view line) {
+    return std::any_of(phrases.begin(), phrases.end(),
+                       [&](const std::string& phrase) { return base::contains(line, phrase); }) &&
+           !may_quote_source(line);
+  });
 }
 
 bool is_utf16(const base::Path& source) {
@@ -33,10 +60,11 @@ bool ran_out_of_memory(const os::Outcome& outcome) {
   // The kernel's killer sends signal 9, which GCC's driver and nvcc report in their own words.
   return outcome.signal == SIGKILL || outcome.exit_code == 128 + SIGKILL ||
          (!outcome.ok() &&
-          says_any(outcome.err, {"due to signal 9", "Killed signal terminated", "std::bad_alloc",
-                                 "ERROR: out of memory", ": out of memory allocating",
-                                 "virtual memory exhausted", "Memory allocation failure",
-                                 "error: out of memory"}));
+          says_any(outcome.err,
+                   {"due to signal 9", "Killed signal terminated",
+                    "an instance of 'std::bad_alloc'", ": std::bad_alloc", "ERROR: out of memory",
+                    ": out of memory allocating", "virtual memory exhausted",
+                    "Memory allocation failure", "error: out of memory"}));
 }
 
 ToolResult explain_failure(const FailedStep& failed, const toolchain::Toolchain& toolchain,

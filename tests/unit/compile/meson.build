@@ -5,6 +5,7 @@ unit_tests += {
     'exec_test.cpp',
     'executor_test.cpp',
     'inputs_test.cpp',
+    'limits_test.cpp',
     'output_test.cpp',
     'package_test.cpp',
     'plan_test.cpp',

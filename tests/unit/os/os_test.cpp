@@ -1,3 +1,4 @@
+#include "base/control_groups.hpp"
 #include "base/parallel.hpp"
 #include "os/file_lock.hpp"
 #include "os/jobserver.hpp"
@@ -7,6 +8,7 @@
 #include "support/fixtures.hpp"
 
 #include <csignal>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 namespace cupack::os {
@@ -26,7 +28,6 @@ protected:
 
 using Locks = Scratch;
 using Processes = Scratch;
-using Make = Scratch;
 
 TEST_F(Locks, ExcludeUntilReleasedAndLeaveNoFile) {
   for (const Path& path : {file, folder.path()}) {
@@ -112,17 +113,97 @@ TEST(Memory, IsTheLeastOfTheMachineAndEveryGroupAbove) {
   EXPECT_EQ(available_memory(root.path()), 700);
 }
 
-TEST_F(Make, LendsOnlyTheTokensThatItHas) {
+TEST(CpuQuota, IsTheLeastOfEveryGroupAboveRoundedUp) {
+  const test::TestFolder root;
+  EXPECT_EQ(cpu_quota(root.path()), no_limit);
+  root.write("proc/self/cgroup", "0::/jobs/one\n");
+  root.write("sys/fs/cgroup/jobs/one/cpu.max", "max 100000\n");
+  root.write("sys/fs/cgroup/jobs/cpu.max", "250000 100000\n");
+  EXPECT_EQ(cpu_quota(root.path()), 3);
+  root.write("sys/fs/cgroup/cpu.max", "5000 100000\n"); // As a container sees its own group.
+  EXPECT_EQ(cpu_quota(root.path()), 1);
+  root.write("proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/old\n");
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  root.write("sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "400000\n");
+  root.write("sys/fs/cgroup/cpu/old/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(cpu_quota(root.path()), 4);
+}
+
+TEST_F(Processes, RunWhateverTheParentLeftBehind) {
+  const auto in_a_bad_state = [] {
+    std::signal(SIGCHLD, SIG_IGN);
+    sigset_t all;
+    ::sigfillset(&all);
+    ::sigprocmask(SIG_BLOCK, &all, nullptr);
+    ::close(STDIN_FILENO);
+    ::close(STDOUT_FILENO);
+    const rlimit low{50, 200};
+    ::setrlimit(RLIMIT_NOFILE, &low);
+
+    prepare_to_run_programs();
+    const auto outcome = run({{"sh", "-c", "cat && ulimit -n && kill -TERM $$"}});
+    const auto said = outcome.out + outcome.ending() + ' ' + std::to_string(descriptor_limit());
+    std::fputs(said.c_str(), stderr);
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(in_a_bad_state(), testing::ExitedWithCode(0), "^50\nwas killed by signal 15 .* 200$");
+}
+
+class Make : public Scratch {
+protected:
+  Make() { environment.unset({"CARGO_MAKEFLAGS"}); }
+
+  std::optional<Jobserver> connect(const std::string& flags) {
+    environment.set("MAKEFLAGS", flags);
+    return Jobserver::connect(&reporter);
+  }
+
   test::TestEnvironment environment;
-  environment.set("MAKEFLAGS", "-j2");
-  EXPECT_FALSE(Jobserver::connect());
-  ASSERT_EQ(::mkfifo(file.c_str(), 0600), 0);
-  environment.set("MAKEFLAGS", "-j2 --jobserver-auth=fifo:" + file.string());
-  const auto jobserver = Jobserver::connect();
+  test::RecordingReporter reporter;
+};
+
+TEST_F(Make, LendsOnlyTheTokensThatItHas) {
+  ASSERT_EQ(::mkfifo((folder.path() / "a b\\c").c_str(), 0600), 0);
+  auto jobserver = connect(" -j2 --jobserver-auth=fifo:" + folder.path().string() + R"(/a\ b\\c)");
   ASSERT_TRUE(jobserver);
   EXPECT_EQ(jobserver->try_take(), std::nullopt);
-  jobserver->give_back('+');
-  EXPECT_EQ(jobserver->try_take(), '+');
+  jobserver->give_back('x');
+  EXPECT_EQ(jobserver->try_take(), 'x');
+  EXPECT_EQ(reporter.warnings, Strings{});
+}
+
+TEST_F(Make, WithoutAJobserverItsNumberOfJobsStillHolds) {
+  EXPECT_FALSE(connect(""));
+  EXPECT_FALSE(connect("k -j"));
+  EXPECT_EQ(connect("s -j1").value().try_take(), std::nullopt);
+  EXPECT_EQ(reporter.warnings, Strings{});
+
+  auto jobserver = connect(" -j2 --jobserver-auth=-2,-2").value();
+  EXPECT_TRUE(jobserver.try_take());
+  EXPECT_FALSE(jobserver.try_take());
+  jobserver.give_back('+');
+  EXPECT_TRUE(jobserver.try_take());
+  ASSERT_EQ(reporter.warnings.size(), 1);
+  EXPECT_TRUE(contains(reporter.warnings[0], "begin the line with '+'"));
+}
+
+TEST_F(Make, CargosVariableComesFirst) {
+  ASSERT_EQ(::mkfifo(file.c_str(), 0600), 0);
+  environment.set("CARGO_MAKEFLAGS", "-j --jobserver-auth=fifo:" + file.string());
+  EXPECT_EQ(connect("-j8").value().try_take(), std::nullopt);
+}
+
+TEST(MakeFlags, AreReadAsMakeWritesThem) {
+  const auto flags =
+      MakeFlags::parse("k -j3 --jobserver-fds=3,4 -- X=a\\ -j9 --jobserver-auth=1,2");
+  EXPECT_EQ(flags.jobserver, "3,4");
+  EXPECT_EQ(flags.jobs, 3);
+  EXPECT_EQ(MakeFlags::parse("--jobserver-auth=fifo:/a$$b").jobserver, "fifo:/a$b");
+  for (const auto* text : {"-j 4", "--jobs=4", "--jobs 4", "-j2 -j4"}) {
+    EXPECT_EQ(MakeFlags::parse(text).jobs, 4) << text;
+  }
+  EXPECT_FALSE(MakeFlags::parse("-j0").jobs);
 }
 
 } // namespace
