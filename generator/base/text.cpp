@@ -27,9 +27,10 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-/// Half a surrogate pair becomes U+FFFD, and a character that is cut off at the end is dropped.
-std::string decode_utf16(std::string_view bytes, const char* encoding) {
-  const iconv_t opened = ::iconv_open("UTF-8", encoding);
+/// Half a surrogate pair is encoded as if it were a character. That is not valid UTF-8, so a parser
+/// refuses it, and can say where it is. An odd byte at the end is dropped.
+std::string decode_utf16(std::string_view bytes, bool little_endian) {
+  const iconv_t opened = ::iconv_open("UTF-8", little_endian ? "UTF-16LE" : "UTF-16BE");
   if (opened == reinterpret_cast<iconv_t>(-1)) {
     throw failure("the C library cannot decode UTF-16", "save the file as UTF-8");
   }
@@ -39,8 +40,13 @@ std::string decode_utf16(std::string_view bytes, const char* encoding) {
   char* out = text.data();
   std::size_t in_left = bytes.size();
   std::size_t out_left = text.size();
-  while (::iconv(opened, &in, &in_left, &out, &out_left) == SIZE_MAX && errno == EILSEQ) {
-    out = std::copy_n("\xEF\xBF\xBD", 3, out);
+  while (::iconv(opened, &in, &in_left, &out, &out_left) == SIZE_MAX && in_left >= 2) {
+    const unsigned high = static_cast<unsigned char>(in[little_endian ? 1 : 0]);
+    const unsigned low = static_cast<unsigned char>(in[little_endian ? 0 : 1]);
+    for (const unsigned byte :
+         {0xE0 | high >> 4, 0x80 | (high & 15) << 2 | low >> 6, 0x80 | (low & 63)}) {
+      *out++ = static_cast<char>(byte);
+    }
     out_left -= 3;
     in += 2;
     in_left -= 2;
@@ -227,7 +233,7 @@ std::string did_you_mean(std::string_view word, const Strings& candidates) {
 
 std::string decode_text(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    return decode_utf16(bytes.substr(2), bytes[0] == '\xFF' ? "UTF-16LE" : "UTF-16BE");
+    return decode_utf16(bytes.substr(2), bytes[0] == '\xFF');
   }
   while (bytes.starts_with("\xEF\xBB\xBF")) {
     bytes.remove_prefix(3);

@@ -1,13 +1,25 @@
 #include "recipe/document.hpp"
 
 #include "base/format.hpp"
+#include "package/limits.hpp"
 
+#include <algorithm>
 #include <sstream>
 #include <toml++/toml.h>
 
 namespace cupack::recipe {
 
 using base::Json;
+
+namespace {
+
+base::Error too_deep(const Node& place) {
+  return place.error(
+      fmt::format("tables and lists are nested more than {} deep, the limit", Node::max_depth),
+      "flatten them; each part of a dotted key is a table");
+}
+
+} // namespace
 
 class NodeBuilder {
 public:
@@ -22,18 +34,32 @@ public:
     return node;
   }
 
-  Node build(const toml::node& value, std::string_view key,
-             const toml::source_region& region) const {
+  /// A node that only gives the position of a byte of `text`.
+  Node at_offset(std::string_view text, std::size_t offset) const {
+    const auto before = text.substr(0, offset);
+    const auto line = before.substr(before.rfind('\n') + 1);
+    const auto starts_character = [](char c) { return (c & 0xC0) != 0x80; };
+    Node node = start("", {});
+    node.line_ = 1 + std::count(before.begin(), before.end(), '\n');
+    node.column_ = 1 + std::count_if(line.begin(), line.end(), starts_character);
+    return node;
+  }
+
+  Node build(const toml::node& value, std::string_view key, const toml::source_region& region,
+             std::size_t depth) const {
     Node node = start(key, region);
+    if (depth > Node::max_depth) {
+      throw too_deep(node);
+    }
     if (const auto* table = value.as_table()) {
       node.scalar_ = Json::object();
       for (const auto& [name, child] : *table) {
-        node.children_.push_back(build(child, name.str(), name.source()));
+        node.children_.push_back(build(child, name.str(), name.source(), depth + 1));
       }
     } else if (const auto* array = value.as_array()) {
       node.scalar_ = Json::array();
       for (const auto& child : *array) {
-        node.children_.push_back(build(child, key, child.source()));
+        node.children_.push_back(build(child, key, child.source(), depth + 1));
       }
     } else {
       node.scalar_ = scalar(value);
@@ -83,13 +109,72 @@ std::string syntax_hint(std::string_view text, std::size_t line_number) {
   return "a recipe is TOML, saved as UTF-8";
 }
 
+/// The offset of the last character of the string or comment that begins at `start`.
+std::size_t end_of_string_or_comment(std::string_view text, std::size_t start) {
+  const char mark = text[start];
+  if (mark == '#') {
+    return std::min(text.find('\n', start), text.size()) - 1;
+  }
+  const std::string triple(3, mark);
+  const auto delimiter = text.substr(start, text.substr(start, 3) == triple ? 3 : 1);
+  for (auto at = start + delimiter.size(); at < text.size(); ++at) {
+    if (mark == '"' && text[at] == '\\') {
+      ++at;
+    } else if (text.substr(at).starts_with(delimiter)) {
+      // A multi-line string may end in quotes of its own.
+      return delimiter.size() == 1 ? at
+                                   : std::min(text.find_first_not_of(mark, at), text.size()) - 1;
+    }
+  }
+  return text.size() - 1;
+}
+
+/// toml++ bounds neither the parts of a dotted key, for each of which it recurses, nor the number
+/// of values. So text that is far past the limits is refused before it is parsed.
+void check_size_and_depth(std::string_view text, const NodeBuilder& builder) {
+  std::size_t dots = 0; // In the key or value so far.
+  std::size_t brackets = 0;
+  std::uint64_t values = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '#' || c == '"' || c == '\'') {
+      at = end_of_string_or_comment(text, at);
+    }
+    dots = c == '\n' || c == '=' || c == ',' ? 0 : dots + (c == '.' ? 1 : 0);
+    brackets += c == '[' || c == '{' ? 1 : 0;
+    brackets -= (c == ']' || c == '}') && brackets > 0 ? 1 : 0;
+    values += c == ',' || c == '=' || c == '[' || (c == '.' && dots > 1) ? 1 : 0;
+    if (dots > Node::max_depth || brackets > Node::max_depth) {
+      throw too_deep(builder.at_offset(text, at));
+    }
+    if (values > package::max_json_values) {
+      throw builder.at_offset(text, at).error(
+          fmt::format("there are more than {} values, the limit", package::max_json_values),
+          "keep bulky data in a file of its own");
+    }
+  }
+}
+
+/// base::decode_text leaves such a half as the bytes ED A0 80 to ED BF BF.
+void check_surrogates(std::string_view text, const NodeBuilder& builder) {
+  for (auto at = text.find('\xED'); at != std::string_view::npos; at = text.find('\xED', at + 1)) {
+    if (at + 2 < text.size() && (text[at + 1] & 0xE0) == 0xA0 && (text[at + 2] & 0xC0) == 0x80) {
+      throw builder.at_offset(text, at).error(
+          "this is half of a UTF-16 surrogate pair, which is not a character",
+          "type the character again, and save the file as UTF-8");
+    }
+  }
+}
+
 } // namespace
 
 Node Node::parse(std::string_view text, const std::string& file) {
   const NodeBuilder builder(file);
+  check_surrogates(text, builder);
+  check_size_and_depth(text, builder);
   try {
     const toml::table table = toml::parse(text);
-    return builder.build(table, "", table.source());
+    return builder.build(table, "", table.source(), 0);
   } catch (const toml::parse_error& error) {
     throw builder.start("", error.source())
         .error(base::printable(error.description()), syntax_hint(text, error.source().begin.line));

@@ -11,6 +11,10 @@ namespace cupack::recipe {
 /// gives that position. Only document.cpp includes toml++, which is slow to compile.
 class Node {
 public:
+  /// How many tables and lists may enclose a value, the whole file included. It is what keeps
+  /// `metadata` within the depth that readers of a manifest accept.
+  static constexpr std::size_t max_depth = 64;
+
   /// `file` is the name to show in messages.
   static Node parse(std::string_view text, const std::string& file);
 

@@ -1,8 +1,13 @@
 #include "recipe/glob.hpp"
 
+#include "base/error.hpp"
+#include "base/format.hpp"
 #include "package/layout.hpp"
 
 #include <fnmatch.h>
+#include <map>
+#include <sys/stat.h>
+#include <tuple>
 
 namespace cupack::recipe {
 namespace {
@@ -19,33 +24,63 @@ bool is_build_or_package_folder(const base::Path& folder) {
 
 } // namespace
 
+/// One pattern's progress.
+struct Globber::Search {
+  base::Strings parts{};
+  std::set<std::string> found{};
+  /// Each path with the index of the part to match there. With several '**' there are exponentially
+  /// many ways to reach one such pair.
+  std::set<std::pair<std::string, std::size_t>> visited{};
+  /// The same for real folders, to which links can give exponentially many paths.
+  std::map<std::tuple<dev_t, ino_t, std::size_t>, unsigned> paths_to{};
+
+  /// Whether `path` is a folder that has not yet been matched against that part.
+  bool enter(const base::Path& path, std::size_t part) {
+    constexpr unsigned max_paths = 1000;
+    struct stat status {};
+    if (::stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
+        !visited.emplace(path.native(), part).second) {
+      return false;
+    }
+    if (++paths_to[{status.st_dev, status.st_ino, part}] > max_paths) {
+      throw base::usage_error(
+          fmt::format("links lead the pattern to {} in more than {} ways, the limit",
+                      base::quote(std::filesystem::canonical(path).native()), max_paths),
+          "use '**', which does not follow links, or remove the links that form a loop");
+    }
+    return true;
+  }
+};
+
 base::Strings Globber::match(const std::string& pattern) {
   const base::Path normal = base::Path(pattern).lexically_normal();
   if (base::is_file(root_ / normal)) {
     return {normal.string()};
   }
-  base::Strings parts;
+  Search search;
+  auto& parts = search.parts;
   for (const auto& part : normal) {
-    parts.push_back(part.string());
+    if (part != "**" || parts.empty() || parts.back() != "**") {
+      parts.push_back(part.string());
+    }
   }
   if (!parts.empty() && parts.back() == "**") {
     parts.emplace_back("*");
   }
-  std::set<std::string> found;
-  walk({}, parts, 0, found);
-  return {found.begin(), found.end()};
+  walk({}, 0, search);
+  return {search.found.begin(), search.found.end()};
 }
 
-void Globber::walk(const base::Path& at, const base::Strings& parts, std::size_t next,
-                   std::set<std::string>& found) {
+void Globber::walk(const base::Path& at, std::size_t next, Search& search) {
+  const auto& parts = search.parts;
   const base::Path here = root_ / at;
   if (next == parts.size()) {
     if (base::is_file(here)) {
-      found.insert(at.string());
+      search.found.insert(at.string());
     }
     return;
   }
-  if (!base::is_folder(here)) {
+  if (!search.enter(here, next)) {
     return;
   }
   const auto& part = parts[next];
@@ -53,22 +88,22 @@ void Globber::walk(const base::Path& at, const base::Strings& parts, std::size_t
     if (next + 1 == parts.size() || !base::is_folder(here / part)) {
       listed_.insert(base::absolute_path(here));
     }
-    walk(at / part, parts, next + 1, found);
+    walk(at / part, next + 1, search);
     return;
   }
   listed_.insert(base::absolute_path(here));
   if (part == "**") {
-    walk(at, parts, next + 1, found);
+    walk(at, next + 1, search);
   }
   for (const auto& name : base::list_folder(here)) {
     if (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) {
       continue;
     }
     if (part != "**") {
-      walk(at / name, parts, next + 1, found);
+      walk(at / name, next + 1, search);
     } else if (base::is_folder(here / name) && !std::filesystem::is_symlink(here / name) &&
                !is_build_or_package_folder(here / name)) {
-      walk(at / name, parts, next, found);
+      walk(at / name, next, search);
     }
   }
 }

@@ -14,13 +14,14 @@ public:
   explicit Globber(base::Path root) : root_(std::move(root)) {}
 
   /// The matching files, sorted and relative to the root. A name that exists is taken as it is.
+  /// Links that lead to one folder in too many ways are a usage Error.
   base::Strings match(const std::string& pattern);
   /// The folders that matching has looked in. A file added to one of them may change a match.
   const std::set<base::Path>& folders_listed() const { return listed_; }
 
 private:
-  void walk(const base::Path& at, const base::Strings& parts, std::size_t next,
-            std::set<std::string>& found);
+  struct Search;
+  void walk(const base::Path& at, std::size_t next, Search& search);
 
   base::Path root_;
   std::set<base::Path> listed_;

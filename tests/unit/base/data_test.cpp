@@ -59,9 +59,9 @@ TEST(Text, DecodesWhatEditorsSave) {
 TEST(Text, BrokenUtf16KeepsTheTextAroundIt) {
   EXPECT_EQ(decode_text("\xff\xfe"), "");
   EXPECT_EQ(decode_text("\xff\xfex\0y"sv), "x");
-  EXPECT_EQ(decode_text("\xff\xfex\0\x3d\xd8"sv), "x");
-  EXPECT_EQ(decode_text("\xff\xfex\0\0\xdey\0"sv), "x\xef\xbf\xbdy");
-  EXPECT_EQ(decode_text("\xff\xfe\x3d\xd8y\0"sv), "\xef\xbf\xbdy");
+  EXPECT_EQ(decode_text("\xff\xfex\0\x3d\xd8"sv), "x\xed\xa0\xbd");
+  EXPECT_EQ(decode_text("\xff\xfex\0\0\xdey\0"sv), "x\xed\xb8\x80y");
+  EXPECT_EQ(decode_text("\xff\xfe\x3d\xd8y\0"sv), "\xed\xa0\xbdy");
   EXPECT_EQ(decode_text("\xff\xfe" + std::string(100'000, '\x4e')).size(), 150'000);
 }
 

@@ -1,4 +1,5 @@
 #include "recipe/glob.hpp"
+#include "support/errors.hpp"
 #include "support/fixtures.hpp"
 
 #include <gtest/gtest.h>
@@ -42,6 +43,28 @@ TEST(Glob, RecordsWhereANewFileWouldMatch) {
   Globber globber(folder.path());
   EXPECT_EQ(globber.match("src/*.cu"), Strings{});
   EXPECT_EQ(globber.folders_listed(), std::set{folder / "src"});
+}
+
+TEST(Glob, ManyDoubleStarsOverManyFoldersFindAFileOnce) {
+  const test::TestFolder folder;
+  std::string path;
+  std::string pattern;
+  for (int i = 0; i < 15; ++i) {
+    path += "d/d/d/";
+    pattern += "**/**/d/";
+  }
+  folder.write(path + "k.cu");
+  EXPECT_EQ(Globber(folder.path()).match(pattern + "*.cu"), Strings{path + "k.cu"});
+}
+
+TEST(Glob, ALoopOfLinksIsRefused) {
+  const test::TestFolder folder;
+  for (const char* name : {"a", "b", "c", "d"}) {
+    std::filesystem::create_directory_symlink(".", folder / name);
+  }
+  EXPECT_TRUE(
+      test::refuses([&] { Globber(folder.path()).match("*/*/*/*/*/*/*/*/*/*/*/*/*/*/*.cu"); },
+                    base::ErrorKind::usage, "in more than 1000 ways"));
 }
 
 } // namespace

@@ -1,1 +1,1 @@
-unit_tests += {'recipe': files('glob_test.cpp', 'recipe_test.cpp')}
+unit_tests += {'recipe': files('document_test.cpp', 'glob_test.cpp', 'recipe_test.cpp')}
