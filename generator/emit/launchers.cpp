@@ -54,7 +54,8 @@ struct Signature {
 #endif
 )";
 
-/// C++ keywords, common lower-case macros, and the names that the header itself uses.
+/// C++'s and GNU's keywords, macros that cannot be undefined, some common ones, and the names that
+/// the header itself uses.
 constexpr std::string_view reserved_words =
     " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
     " char32_t class co_await co_return co_yield compl concept const const_cast consteval"
@@ -64,7 +65,18 @@ constexpr std::string_view reserved_words =
     " reinterpret_cast requires return short signed sizeof static static_assert static_cast struct"
     " switch template this thread_local throw true try typedef typeid typename typeof union"
     " unsigned using virtual void volatile wchar_t while xor xor_eq assert errno linux unix"
+    " defined _Pragma _Complex _Float16 __asm __asm__ __attribute __attribute__ __cplusplus"
+    " __extension__ __func__ __inline __inline__ __int128 __null __restrict __restrict__ __thread"
+    " __typeof __typeof__ __COUNTER__ __DATE__ __FILE__ __LINE__ __STDC__ __TIME__ __VA_ARGS__"
     " Arguments LaunchError launcher_support package_abi package_name ";
+
+/// Whether a standard header or the compiler may well define a macro of that name.
+bool looks_like_macro(const std::string& word) {
+  constexpr std::string_view lower_case_macros =
+      " stdin stdout stderr i386 complex h_errno sa_handler sa_sigaction st_atime st_ctime st_mtime"
+      " L_tmpnam P_tmpdir math_errhandling ";
+  return base::upper(word) == word || base::contains(lower_case_macros, ' ' + word + ' ');
+}
 
 /// Gives out identifiers that differ within one scope.
 class IdentifierScope {
@@ -77,9 +89,41 @@ public:
     return word;
   }
 
+  /// A second identifier for each so far that a caller may be unable to write, since it is a macro.
+  std::map<std::string, std::string> aliases() {
+    std::map<std::string, std::string> by_identifier;
+    for (const auto& word : std::set(taken_)) {
+      if (looks_like_macro(word)) {
+        by_identifier[word] = identifier(word);
+      }
+    }
+    return by_identifier;
+  }
+
+  const std::set<std::string>& identifiers() const { return taken_; }
+
 private:
   std::set<std::string> taken_;
 };
+
+/// `text`, with any macros that have the scope's names undefined while it is compiled.
+std::string without_macros(const IdentifierScope& scope, const std::string& text) {
+  std::string before = "\n";
+  std::string after = "\n";
+  for (const auto& word : scope.identifiers()) {
+    before += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", word);
+    after += fmt::format("#pragma pop_macro(\"{}\")\n", word);
+  }
+  return text.empty() ? text : before + text + after;
+}
+
+std::string namespace_aliases(IdentifierScope& scope) {
+  std::string text;
+  for (const auto& [word, alias] : scope.aliases()) {
+    text += fmt::format("namespace {} = {};\n", alias, word);
+  }
+  return text;
+}
 
 bool is_extern_c(const target::Kernel& kernel) {
   return kernel.demangled.empty() && !kernel.name.empty() && !kernel.name.starts_with("_Z") &&
@@ -104,28 +148,39 @@ std::map<std::string, std::set<std::string>> signatures_of(const package::Module
   return signatures;
 }
 
-std::string launchers_of(const std::string& name, const package::Module& module) {
-  IdentifierScope scope;
-  std::string text;
-  for (const auto& [kernel, signatures] : signatures_of(module)) {
-    const auto function = scope.identifier(kernel);
-    if (signatures.size() > 1) {
-      text += fmt::format(R"(
+std::string launcher(const std::string& function, const std::string& module,
+                     const std::string& kernel, const std::set<std::string>& signatures) {
+  if (signatures.size() > 1) {
+    return fmt::format(R"(
 template <class... Arguments>
 void {}(Arguments...) = delete; // Its parameters differ between targets.
 )",
-                          function);
-      continue;
-    }
-    text += fmt::format(R"(
+                       function);
+  }
+  return fmt::format(R"(
 template <class... Arguments>
 void {}(::cupack_package* package, const ::cupack_launch_config& config, Arguments... arguments) {{
   ::cupack::launcher_support::Signature<{}>::launch(package, "{}", "{}", config, arguments...);
 }}
 )",
-                        function, *signatures.begin(), name, kernel);
+                     function, *signatures.begin(), module, kernel);
+}
+
+std::string launchers_of(const std::string& name, const package::Module& module) {
+  const auto signatures = signatures_of(module);
+  IdentifierScope scope;
+  std::map<std::string, std::string> kernel_by_function;
+  for (const auto& entry : signatures) {
+    kernel_by_function[scope.identifier(entry.first)] = entry.first;
   }
-  return text;
+  for (const auto& [function, alias] : scope.aliases()) {
+    kernel_by_function[alias] = kernel_by_function.at(function);
+  }
+  std::string text;
+  for (const auto& [function, kernel] : kernel_by_function) {
+    text += launcher(function, name, kernel, signatures.at(kernel));
+  }
+  return without_macros(scope, text);
 }
 
 } // namespace
@@ -142,6 +197,23 @@ std::string launcher_header(const package::Manifest& manifest) {
                              scope.identifier(name), launchers);
     }
   }
+  modules += namespace_aliases(scope);
+
+  IdentifierScope packages;
+  const auto package = packages.identifier(manifest.name);
+  auto text = fmt::format(R"(
+namespace cupack::{0} {{
+
+// For cupack_open_options: these launchers fit only a package with this name and abi.
+inline constexpr const char* package_name = "{1}";
+inline constexpr ::std::uint64_t package_abi = {2};
+{3}
+}} // namespace cupack::{0}
+)",
+                          package, manifest.name, manifest.abi, without_macros(scope, modules));
+  if (const auto alias = namespace_aliases(packages); !alias.empty()) {
+    text += fmt::format("\nnamespace cupack {{\n{}}}\n", alias);
+  }
   return fmt::format(R"(// Written by cupack. Do not edit.
 // Launchers for the package's extern "C" kernels, on the current device. They need C++17 and
 // libcupack, and throw cupack::LaunchError.
@@ -156,19 +228,10 @@ std::string launcher_header(const package::Manifest& manifest) {
 #include <stdexcept>
 #include <type_traits>
 
-{1}
-namespace cupack::{0} {{
-
-// For cupack_open_options: these launchers fit only a package with this name and abi.
-inline constexpr const char* package_name = "{2}";
-inline constexpr ::std::uint64_t package_abi = {3};
-{4}
-}} // namespace cupack::{0}
-
+{1}{2}
 #endif
 )",
-                     IdentifierScope().identifier(manifest.name), support, manifest.name,
-                     manifest.abi, modules);
+                     package, support, without_macros(packages, text));
 }
 
 } // namespace cupack::emit

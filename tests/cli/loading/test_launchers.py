@@ -89,3 +89,26 @@ def test_right_calls_launch_and_a_failure_throws(tree, tmp_path):
 )
 def test_a_wrong_call_does_not_compile(tree, call, words):
     assert words in compile_calls(tree, f"ops::default_::{call}", "-fsyntax-only", code=1).stderr
+
+
+def test_names_that_are_macros_or_keywords_compile(cupack, tmp_path):
+    names = ["EOF", "NULL", "BUFSIZ", "EDOM", "stdin", "i386", "offsetof", "__FILE__"]
+    names += ["std", "cupack", "3d", "module", "defined"]
+    entries = "".join(f".visible .entry {k}() {{ ret; }}\n" for k in ("k", "EOF", "MINE", "alloca"))
+    recipe = '[package]\nname = "NULL"\nversion = "1"\n'
+    recipe += "".join(f'[[module]]\nname = "{name}"\nprebuilt = "k.ptx"\n' for name in names)
+    write(tmp_path, {"cupack.toml": recipe, "k.ptx": ".version 8.0\n.target sm_80\n" + entries})
+    cupack("build", "-o", "tree")
+    program = """
+        #include <cstdio>
+        #include <cstdlib>
+        #define MINE 1
+        #include <NULL/kernels.hpp>
+        static_assert(EOF == -1 && MINE == 1, "the macros are back");
+        void call(cupack_launch_config config) {
+          cupack::NULL_::EOF_::MINE_(NULL, config);
+          cupack::NULL_::stdin::k(NULL, config);
+        }
+        """
+    flags = ["-std=gnu++17", *STRICT, f"-I{INCLUDE}", f"-I{tmp_path}/tree/include"]
+    run("c++", *flags, "-fsyntax-only", "-x", "c++", "-", input=program)

@@ -41,12 +41,36 @@ TEST(ConfigHeader, HasAMacroForEachFeatureAndModule) {
 }
 
 TEST(Depfile, EscapesForMakeAndAddsEmptyRules) {
-  EXPECT_EQ(depfile("o ut", {"/a#$:"}, "/"), "o\\ ut: \\\n  /a\\#$$\\:\n\n/a\\#$$\\::\n");
+  EXPECT_EQ(depfile("o ut", {"/a#$:b"}, "/"), "o\\ ut: \\\n  /a\\#$$\\:b\n\n/a\\#$$\\:b:\n");
 }
 
 TEST(Depfile, AvoidsCharactersThatHaveNoEscape) {
   EXPECT_EQ(depfile("o", {"/x=y/k.cu"}, "/x=y/build"), "o: \\\n  ../k.cu\n\n../k.cu:\n");
   EXPECT_EQ(depfile("o", {"/a;b.h"}, "/build"), "o: \\\n  /a?b.h\n\n/a?b.h:\n");
+}
+
+TEST(Depfile, NothingLooksLikeAnArchiveMemberOrAPattern) {
+  const test::TestFolder folder;
+  folder.write("k (1)/a1");
+  const auto word = [&](const std::string& name) {
+    const auto text = depfile("o", {folder / name}, "/");
+    return text.substr(text.rfind(folder.path().filename()) +
+                       folder.path().filename().string().size());
+  };
+  EXPECT_EQ(word("k (1)"), "/k\\ (1)/.:\n");
+  EXPECT_EQ(word("k (1)/a1"), "/k\\ (1)/a1:\n");
+  EXPECT_EQ(word("k (1)/a[1]"), "/k\\ (1)/a?1]:\n");
+  EXPECT_EQ(word("k (1)/a[2]"), "/k\\ (1)/a[2]:\n");
+  EXPECT_EQ(word("a%b.h"), "/a%b.h: ;\n");
+  EXPECT_EQ(word("a&"), "/a?:\n");
+  EXPECT_EQ(word("a\\"), "/a?:\n");
+  EXPECT_EQ(word("caf\xE9.h"), "/caf\xE9.h:\n");
+
+  test::TestEnvironment environment;
+  environment.set("MAKELEVEL", std::nullopt);
+  EXPECT_EQ(depfile("a%b", {}, "/"), "a%b:\n\n");
+  environment.set("MAKELEVEL", "1");
+  EXPECT_EQ(depfile("a%b", {}, "/"), "a\\%b:\n\n");
 }
 
 TEST(PkgConfig, IsRelocatableAndKeepsTheDescriptionAsText) {
