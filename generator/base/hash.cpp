@@ -4,6 +4,7 @@
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
 
+#include <atomic>
 #include <cstring>
 #include <openssl/evp.h>
 #include <xxhash.h>
@@ -17,10 +18,17 @@ void require_openssl(bool worked) {
   }
 }
 
-// Fetched once: looking the algorithm up takes longer than hashing a small file.
+// Kept, since looking the algorithm up takes longer than hashing a small file. It is not a static
+// initialiser, whose lock a child would wait on for ever if it was forked meanwhile.
 const EVP_MD* sha256_algorithm() {
-  static const EVP_MD* const fetched = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-  return fetched;
+  static std::atomic<EVP_MD*> kept = nullptr;
+  if (EVP_MD* none = nullptr; kept == nullptr) {
+    EVP_MD* fetched = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+    if (!kept.compare_exchange_strong(none, fetched)) {
+      EVP_MD_free(fetched);
+    }
+  }
+  return kept;
 }
 
 } // namespace

@@ -2,7 +2,9 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "driver/shared_library.hpp"
 
+#include <atomic>
 #include <dlfcn.h>
 #include <memory>
 #include <string_view>
@@ -13,6 +15,11 @@ namespace {
 
 // Never plain libcuda.so: that name belongs to the toolkit's link-time stub.
 constexpr const char* library_name = "libcuda.so.1";
+
+/// For not_initialized after cuInit: the driver does not survive a fork.
+constexpr const char* fork_hint =
+    "a process that was forked after its parent started CUDA cannot use the GPU: fork before the "
+    "first CUDA call, or exec in the child (in Python, use the 'spawn' start method)";
 
 template <class Function>
 bool find_symbol(void* library, const char* name, Function& function) {
@@ -75,6 +82,8 @@ Unavailable cannot_start(const Api& table, Result result) {
   const char* hint = "see whether nvidia-smi works";
   if (result == Result::system_driver_mismatch) {
     hint = "this library and the kernel module are of different versions: reboot after an update";
+  } else if (result == Result::not_initialized) {
+    hint = fork_hint;
   } else if (result == Result::compat_not_supported) {
     hint = "this GPU cannot use the forward-compatibility driver: take its compat folder off the "
            "library path";
@@ -85,7 +94,7 @@ Unavailable cannot_start(const Api& table, Result result) {
 
 std::unique_ptr<Api> open_driver() {
   // Never closed: the driver starts threads, and cannot be unloaded safely.
-  void* library = ::dlopen(library_name, RTLD_LAZY | RTLD_LOCAL);
+  void* library = open_shared_library(library_name);
   if (library == nullptr) {
     throw Unavailable(Result::not_initialized, fmt::format("no NVIDIA driver: {}", ::dlerror()),
                       "install the driver; in a container, pass the GPU through (--gpus all)");
@@ -96,6 +105,7 @@ std::unique_ptr<Api> open_driver() {
   if (started != Result::success && started != Result::no_device) {
     throw cannot_start(*table, started);
   }
+  table->initialized = started == Result::success;
   int version = 0;
   if (const Result result = table->driver_version(&version); result != Result::success) {
     throw cannot_start(*table, result);
@@ -111,7 +121,15 @@ std::unique_ptr<Api> open_driver() {
 
 const Api& api() {
   // Never destroyed, so that a package may be closed while the program exits.
-  static const Api* const table = open_driver().release();
+  static std::atomic<const Api*> shared = nullptr;
+  const Api* table = shared.load(std::memory_order_acquire);
+  if (table == nullptr) {
+    // Threads may race to here, since dlopen and cuInit can be called any number of times.
+    auto opened = open_driver();
+    if (shared.compare_exchange_strong(table, opened.get())) {
+      table = opened.release();
+    }
+  }
   return *table;
 }
 
@@ -122,6 +140,9 @@ std::string remedy_for(Result result) {
 }
 
 void check(Result result, std::string_view action) {
+  if (result == Result::not_initialized) {
+    throw Unavailable(result, fmt::format("cannot {}: {}", action, describe(result)), fork_hint);
+  }
   if (result != Result::success) {
     throw Error(result, fmt::format("cannot {}: {}", action, describe(result)), remedy_for(result));
   }

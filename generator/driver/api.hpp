@@ -90,6 +90,8 @@ struct Api {
   Result (*library_kernel)(CUkern_st** kernel, CUlib_st* library, const char* name);
 
   target::CudaVersion version;
+  /// False if cuInit found no GPU, which leaves the driver uninitialised.
+  bool initialized;
   /// Differs between any two builds of the driver, which `version` does not.
   std::string identity;
 };
@@ -117,7 +119,8 @@ public:
 };
 
 /// Opens and initialises libcuda.so.1 on first use, or throws Unavailable. After a failure the
-/// next call tries again. A driver that finds no GPU still counts as working.
+/// next call tries again. A driver that finds no GPU still counts as working. A child that is
+/// forked meanwhile can call it too.
 const Api& api();
 
 /// "CUDA_ERROR_NO_BINARY_FOR_GPU (209)".

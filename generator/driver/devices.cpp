@@ -15,8 +15,7 @@ constexpr std::string_view examine_action = "examine the GPU";
 int gpu_count() {
   int count = 0;
   const Result result = api().device_count(&count);
-  // A driver that found no GPU stays uninitialised.
-  if (result == Result::no_device || result == Result::not_initialized) {
+  if (result == Result::no_device || (result == Result::not_initialized && !api().initialized)) {
     return 0;
   }
   check(result, "count the GPUs");

@@ -5,7 +5,8 @@ layers += {
       'context.cpp',
       'devices.cpp',
       'jit.cpp',
+      'shared_library.cpp',
     ),
-    'libraries': ['dl'],
+    'libraries': ['dl', 'threads'],
   },
 }

@@ -12,7 +12,9 @@
 #include <fstream>
 #include <map>
 #include <string>
+#include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
 #include <vector>
 
 namespace {
@@ -57,7 +59,7 @@ public:
         {"image", &Script::image},     {"library", &Script::library}, {"kernel", &Script::kernel},
         {"launch", &Script::launch},   {"input", &Script::input},     {"link", &Script::link},
         {"threads", &Script::threads}, {"context", &Script::context}, {"misuse", &Script::misuse},
-        {"answer", &Script::answer}};
+        {"answer", &Script::answer},   {"fork", &Script::fork}};
     while (*next_ != nullptr) {
       (this->*commands.at(word()))();
     }
@@ -277,6 +279,32 @@ private:
     const auto agreeing = std::count(handles.begin(), handles.end(), handles.front());
     report(CUPACK_OK, field("kernels", std::to_string(handles.front().size())) +
                           field("agreeing", std::to_string(agreeing)));
+  }
+
+  /// fork COUNT: a child takes the rest of the steps. With a COUNT above 1 so do further children,
+  /// one after another, while a thread here keeps asking for a kernel.
+  void fork() {
+    const int count = number();
+    const std::jthread asking([&](const std::stop_token& stop) {
+      for (CUkern_st* kernel = nullptr; count > 1 && !stop.stop_requested();) {
+        cupack_kernel(package_, cupack_module_name(package_, 0), "run", 0, &kernel, nullptr);
+      }
+    });
+    std::fflush(stdout);
+    for (int i = 0; i < count; ++i) {
+      if (::fork() == 0) {
+        ::alarm(60);
+        run();
+        std::fflush(stdout);
+        ::_exit(0);
+      }
+      if (int status = 0; ::wait(&status) < 0 || status != 0) {
+        throw std::runtime_error("a child hung or crashed");
+      }
+    }
+    while (*next_ != nullptr) {
+      ++next_;
+    }
   }
 
   /// context: the current one

@@ -1,6 +1,7 @@
 """What only a real GPU can show. docs/libcupack.md says where these last passed."""
 
 import ctypes
+import os
 import re
 import shutil
 from pathlib import Path
@@ -235,3 +236,33 @@ def test_a_host_library_launches_a_kernel(gpu, cupack, tmp_path, kind):
         flags += [f"-L{folder}", f"-Wl,-rpath,{folder}"]
     run("cc", "source/main.c", *flags, cwd=tmp_path)
     run(tmp_path / "a.out", code=81)
+
+
+@pytest.mark.parametrize("start", ["set context 0", "kernel one run 0", "kernel two run 0"])
+def test_a_child_forked_after_cuda_started_is_told_so(gpu, tmp_path, start):
+    build_sample(tmp_path, "native", ["one", "two"])
+    replies = run_calls(CALLS, tmp_path, [OPEN, start, "fork 1", "launch one run 0 32"])
+    refused(replies[-1], "NO_DRIVER", "was forked")
+    ok(run_calls(CALLS, tmp_path, [OPEN, "fork 1", "launch one run 0 32"])[-1])
+
+
+def test_hidden_gpus_are_those_that_the_driver_hides(gpu, cupack, tmp_path):
+    build_sample(tmp_path, "native")
+    uuid = re.search(r"GPU-[0-9a-f-]+", run("nvidia-smi", "-L").stdout)[0]
+    for visible in ["0", "", "-1", "0,-1", "99,0", uuid, uuid[:12], "GPU-nothing"]:
+        env = {"CUDA_VISIBLE_DEVICES": visible}
+        loaded = cupack("check", "tree", env=env, code=None).stdout.count("loaded")
+        assert len(cupack.json("probe", env=env)["gpus"]) == loaded, visible
+
+
+def test_check_agrees_with_the_drivers_linker_for_every_toolkit(gpu, cupack, tmp_path):
+    """To show anything new, CUPACK_TEST_TOOLKITS must name a toolkit newer than the driver."""
+    module = 'name = "caller"\nkind = "relocatable"\nsources = ["caller.cu"]'
+    write(tmp_path, {**SOURCES, "cupack.toml": recipe(module), "twice.ptx": TWICE_PTX})
+    others = os.environ.get("CUPACK_TEST_TOOLKITS", "").split(":")
+    for nvcc in [shutil.which("nvcc"), *filter(os.path.isdir, others)]:
+        cupack("build", "-o", "tree", "--targets", "native", "--nvcc", nvcc)
+        image = next(tmp_path.glob("tree/share/cupack/sample/sm_*/caller.*"))
+        (linked,) = run_calls(CALLS, tmp_path, [("input", image), "input twice.ptx link 0"])
+        print(nvcc, linked["status"])
+        cupack("check", "tree", code=0 if linked["status"] == "CUPACK_OK" else 1)

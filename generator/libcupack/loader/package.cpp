@@ -126,8 +126,8 @@ void Package::keep_context(const driver::ContextScope& scope, int device) {
   }
 }
 
-const Package::Loaded& Package::load_best(ModuleState& state, int device) {
-  const target::Device gpu = examine_device(device);
+const Package::Loaded& Package::load_best(ModuleState& state, int device,
+                                          const target::Device& gpu) {
   Choice choice = choose(state.name, gpu);
   for (const std::size_t index : choice.usable) {
     const Image& image = read_image(state, index);
@@ -170,9 +170,11 @@ const Package::Loaded& Package::load(std::string_view module, int device) {
                             base::quote(module)),
                 "give it to cupack_link with the code that it calls, and load the result");
   }
+  // Before the lock, which in a forked child may belong to a thread that is gone.
+  const target::Device gpu = examine_device(device);
   const std::lock_guard lock(found.mutex);
   const auto* by_another_thread = found.devices.find(for_device);
-  return by_another_thread != nullptr ? *by_another_thread : load_best(found, device);
+  return by_another_thread != nullptr ? *by_another_thread : load_best(found, device, gpu);
 }
 
 CUkern_st* Package::kernel(std::string_view module, const char* name, int device) {

@@ -67,7 +67,7 @@ private:
   bool is_present(const target::Target& target);
   // The caller of these holds `state.mutex`.
   const Image& read_image(ModuleState& state, std::size_t index);
-  const Loaded& load_best(ModuleState& state, int device);
+  const Loaded& load_best(ModuleState& state, int device, const target::Device& gpu);
 
   package::SignedManifest signed_manifest_;
   std::unique_ptr<Storage> storage_;

@@ -123,3 +123,10 @@ def test_a_gpu_newer_than_the_toolkit_gets_what_will_run(warm_cupack, tmp_path, 
     built = targets(warm_cupack, env, "--targets", "native")
     assert built.receipt["targets"][0].startswith(best)
     assert ("is the best that runs" in built.stderr) == (gpu != "8.9")
+
+
+def test_among_unlike_gpus_the_driver_says_which_index_is_which(warm_cupack, tmp_path):
+    rows = "0, Tesla P4, 6.1, 580.1, 1 MiB\n1, H100, 9.0, 580.1, 1 MiB"
+    env = {**machine(nvidia_smi(tmp_path / "bin", rows), "9.0,6.1"), "CUDA_VISIBLE_DEVICES": "0"}
+    probe = warm_cupack.json("probe", env=env)
+    assert capabilities(probe) == ["9.0"] and "hides 1 of 2 GPUs" in probe["notes"][0]

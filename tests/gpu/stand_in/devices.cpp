@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <sstream>
+#include <unistd.h>
 
 namespace stand_in {
 namespace {
@@ -14,12 +16,15 @@ struct Context {
   int device = 0;
 };
 
-std::atomic<bool> initialized = false;
+std::atomic<pid_t> initialized_in = 0;
 std::array<Context, 8> primaries{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}};
 thread_local std::array<Context*, 16> stack{};
 thread_local std::size_t depth = 0;
 
-std::vector<int> gpus() {
+/// The driver does not survive a fork.
+bool initialized() { return initialized_in == ::getpid(); }
+
+std::vector<int> all_gpus() {
   const std::string list = setting("FAKE_CUDA_GPUS", "9.0");
   std::vector<int> numbers;
   int major = 0;
@@ -32,8 +37,21 @@ std::vector<int> gpus() {
   return numbers;
 }
 
+std::vector<int> gpus() {
+  auto all = all_gpus();
+  if (std::getenv("CUDA_VISIBLE_DEVICES") == nullptr) {
+    return all;
+  }
+  std::vector<int> visible;
+  std::istringstream list(setting("CUDA_VISIBLE_DEVICES"));
+  for (std::size_t index = 0; list >> index && index < all.size(); list.ignore()) {
+    visible.push_back(all[index]);
+  }
+  return visible;
+}
+
 int examine(int device) {
-  if (!initialized) {
+  if (!initialized()) {
     return not_initialized;
   }
   return device >= 0 && device < static_cast<int>(gpus().size()) ? success : invalid_device;
@@ -60,8 +78,11 @@ int capability(int device) { return gpus().at(device); }
 extern "C" {
 
 int cuInit(unsigned /*flags*/) {
+  if (initialized_in != 0 && !initialized()) {
+    return not_initialized;
+  }
   const int error = std::stoi(setting("FAKE_CUDA_INIT_ERROR", gpus().empty() ? "100" : "0"));
-  initialized = error == success;
+  initialized_in = error == success ? ::getpid() : 0;
   return error;
 }
 
@@ -71,9 +92,10 @@ int cuDriverGetVersion(int* version) {
 }
 
 int cuGetErrorName(int result, const char** name) {
-  constexpr std::array<std::pair<int, const char*>, 9> names{
+  constexpr std::array<std::pair<int, const char*>, 10> names{
       {{1, "CUDA_ERROR_INVALID_VALUE"},
        {2, "CUDA_ERROR_OUT_OF_MEMORY"},
+       {3, "CUDA_ERROR_NOT_INITIALIZED"},
        {200, "CUDA_ERROR_INVALID_IMAGE"},
        {209, "CUDA_ERROR_NO_BINARY_FOR_GPU"},
        {218, "CUDA_ERROR_INVALID_PTX"},
@@ -90,7 +112,7 @@ int cuGetErrorName(int result, const char** name) {
 
 int cuDeviceGetCount(int* count) {
   *count = static_cast<int>(gpus().size());
-  return initialized ? success : not_initialized;
+  return initialized() ? success : not_initialized;
 }
 
 int cuDeviceGet(int* device, int index) {

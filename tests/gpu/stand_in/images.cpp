@@ -73,7 +73,7 @@ bool fits(const Code& code, int gpu) {
   }
   const bool same_major = code.number / 10 == gpu / 10;
   if (code.suffix == 'f') {
-    return same_major;
+    return same_major && gpu != 101 && code.number != 101;
   }
   return code.ptx || (same_major && gpu != 87 && code.number != 87);
 }

@@ -8,6 +8,7 @@
 //   FAKE_CUDA_INIT_ERROR  what cuInit returns
 //   FAKE_CUDA_REFUSE      errors for images that would load, such as "sm_90a=209,sm_90=2"
 //   FAKE_CUDA_LOG         a file that gets a line for each load, link, launch and primary context
+//   CUDA_VISIBLE_DEVICES  indices into FAKE_CUDA_GPUS
 
 #include <string>
 #include <string_view>

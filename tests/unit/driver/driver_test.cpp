@@ -97,5 +97,13 @@ TEST_F(Driver, AFailedLinkCarriesTheLog) {
   }
 }
 
+TEST_F(Driver, AForkedChildIsToldWhyItCannotUseTheGpu) {
+  const auto in_child = [] {
+    std::_Exit(refuses([] { capability_of(0); }, failed, "was forked after its parent") ? 0 : 1);
+  };
+  EXPECT_EQ(query_devices().gpus.size(), 2);
+  EXPECT_EXIT(in_child(), testing::ExitedWithCode(0), "");
+}
+
 } // namespace
 } // namespace cupack::driver
