@@ -1,6 +1,7 @@
 layers += {
   'report': {
     'sources': files(
+      'check.cpp',
       'contents.cpp',
       'coverage.cpp',
       'difference.cpp',

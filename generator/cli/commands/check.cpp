@@ -1,31 +1,15 @@
+#include "report/check.hpp"
 #include "base/format.hpp"
-#include "base/interrupt.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/options/device_options.hpp"
 #include "cli/options/trust_options.hpp"
-#include "driver/devices.hpp"
-#include "libcupack/loader/verdict.hpp"
 #include "release/open.hpp"
-
-#include <algorithm>
 
 namespace cupack::cli {
 namespace {
 
-using base::Json;
-
-/// One GPU, described or present, and what each module gets on it.
-struct GpuCheck {
-  target::Device device{};
-  std::optional<driver::Gpu> gpu{};
-  std::map<std::string, loader::Verdict> verdicts{};
-
-  bool ok() const {
-    return std::all_of(verdicts.begin(), verdicts.end(),
-                       [](const auto& entry) { return entry.second.ok; });
-  }
-};
+using report::GpuCheck;
 
 std::vector<GpuCheck> present_gpus() {
   constexpr const char* offline = "name a GPU with --gpu to check without one";
@@ -79,113 +63,47 @@ std::set<std::string> chosen_modules(const Arguments& arguments,
   return chosen;
 }
 
-Json to_json(const std::string& name, package::ModuleKind kind, const loader::Verdict& verdict) {
-  Json rejected = Json::array();
-  for (const auto& rejection : verdict.rejected) {
-    rejected.push(Json::object({{"target", rejection.target.name()},
-                                {"reason", rejection.refusal.reason},
-                                {"remedy", rejection.refusal.remedy}}));
+/// A driver from after the tables' end supports at least the last CUDA version in them. That
+/// settles the verdict unless the package needs a newer one.
+void refuse_to_guess(const std::string& release, const package::Manifest& manifest) {
+  if (const auto needed = report::newest_driver_needed(manifest);
+      needed > target::newest_known_cuda()) {
+    throw base::usage_error(
+        fmt::format("cannot tell whether driver {} supports CUDA {}, which {} needs: it is newer "
+                    "than the releases that this cupack knows",
+                    release, needed.text(), manifest.stem()),
+        "write the CUDA version that it supports, as nvidia-smi shows it");
   }
-  return Json::object({{"name", name},
-                       {"kind", package::kind_name(kind)},
-                       {"ok", verdict.ok},
-                       {"loaded", verdict.loaded},
-                       {"target", verdict.target ? Json(verdict.target->name()) : Json()},
-                       {"rejected", std::move(rejected)}});
-}
-
-Json to_json(const GpuCheck& check, const package::Manifest& manifest) {
-  Json modules = Json::array();
-  for (const auto& [name, verdict] : check.verdicts) {
-    modules.push(to_json(name, manifest.modules.at(name).kind, verdict));
-  }
-  const auto driver = check.device.driver;
-  return Json::object({{"index", check.gpu ? Json(check.gpu->index) : Json()},
-                       {"name", check.gpu ? Json(check.gpu->name) : Json()},
-                       {"compute_capability", check.device.capability.text()},
-                       {"driver", driver == loader::any_driver ? Json() : Json(driver.text())},
-                       {"ok", check.ok()},
-                       {"modules", std::move(modules)}});
-}
-
-std::string outcome(package::ModuleKind kind, const loader::Verdict& verdict) {
-  if (!verdict.target) {
-    return verdict.ok ? "has no device code" : "NO IMAGE";
-  }
-  base::Strings words{verdict.target->name()};
-  if (verdict.loaded) {
-    words.emplace_back("loaded");
-  }
-  if (kind == package::ModuleKind::relocatable) {
-    words.emplace_back("to be linked");
-  } else if (verdict.target->is_ptx()) {
-    words.emplace_back("compiled by the driver at first use");
-  }
-  return base::join(words, ", ");
-}
-
-std::string to_text(const GpuCheck& check, const package::Manifest& manifest) {
-  std::string text =
-      check.gpu ? fmt::format("GPU {}, {}: ", check.gpu->index, base::printable(check.gpu->name))
-                : "";
-  text += loader::describe(check.device) + '\n';
-  std::size_t width = 0;
-  for (const auto& entry : check.verdicts) {
-    width = std::max(width, entry.first.size());
-  }
-  for (const auto& [name, verdict] : check.verdicts) {
-    text +=
-        fmt::format("  {:{}}  {}\n", name, width, outcome(manifest.modules.at(name).kind, verdict));
-    for (const auto& rejection : verdict.rejected) {
-      // If the module has a usable image, show only the images that the driver itself refused.
-      if (!verdict.ok || rejection.driver_code != 0) {
-        text += fmt::format("    {} {}\n", rejection.target.name(), rejection.refusal.reason);
-        for (const auto line : base::split(rejection.log, "\n")) {
-          text += fmt::format("      {}\n", base::printable(line));
-        }
-      }
-    }
-    if (!verdict.ok && !verdict.rejected.empty()) {
-      text +=
-          fmt::format("    hint: {}\n", base::join(loader::remedies(verdict.rejected), "; or "));
-    }
-  }
-  return text;
 }
 
 int run_check(const Arguments& arguments, Console& console) {
   std::vector<GpuCheck> checks;
-  for (const auto& device : described_devices(arguments)) {
+  const auto described = described_devices(arguments, console);
+  for (const auto& device : described.devices) {
     checks.push_back({device});
   }
   auto opened = release::open_package(arguments.path("PACKAGE"), optional_trust(arguments));
   const auto modules = chosen_modules(arguments, opened.manifest());
+  report::require_drivers_that_can_link(opened);
+  if (described.future_release) {
+    refuse_to_guess(*described.future_release, opened.manifest());
+  }
   if (checks.empty()) {
     checks = present_gpus();
   }
   loader::Package package(std::move(opened.head), loader::tree_storage(opened.root));
   const auto& manifest = package.manifest();
 
-  Json gpus = Json::array();
   std::size_t failed = 0;
   for (auto& check : checks) {
-    for (const auto& module : modules) {
-      base::throw_if_interrupted();
-      check.verdicts[module] = check.gpu ? loader::try_loading(package, module, check.gpu->index)
-                                         : loader::predict(package, module, check.device);
-    }
+    report::check_modules(package, modules, check);
     failed += check.ok() ? 0 : 1;
-    if (arguments.has("--json")) {
-      gpus.push(to_json(check, manifest));
-    } else {
-      console.print(to_text(check, manifest));
+    if (!arguments.has("--json")) {
+      console.print(report::to_text(check, manifest));
     }
   }
   if (arguments.has("--json")) {
-    console.print_json(Json::object({{"name", manifest.name},
-                                     {"version", manifest.version},
-                                     {"ok", failed == 0},
-                                     {"gpus", std::move(gpus)}}));
+    console.print_json(report::to_json(checks, manifest));
   }
   if (failed != 0) {
     throw base::failure(fmt::format("{} lacks an image on {} of {}", manifest.stem(), failed,

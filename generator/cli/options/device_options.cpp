@@ -30,27 +30,50 @@ target::Capability read_capability(std::string_view word) {
   return *capability;
 }
 
-target::CudaVersion read_driver(std::string_view word) {
-  const auto cuda = target::CudaVersion::parse(word);
-  if (cuda && cuda->major >= 7 && cuda->minor < 10) {
+target::CudaVersion read_driver(std::string_view word, DescribedDevices& described) {
+  if (const auto cuda = target::CudaVersion::parse(word); cuda && target::can_exist(*cuda)) {
     return *cuda;
   }
-  const auto branch = word.substr(0, word.find('.'));
-  const auto of_release = branch.size() == 3 ? target::cuda_of_driver_release(word) : std::nullopt;
-  if (!of_release) {
-    throw base::usage_error(
-        fmt::format("{} is not a driver version that cupack knows", base::quote(word)),
-        "write the CUDA version that it supports, as 12.4, or its release, as 550.54");
+  if (const auto cuda = target::cuda_of_driver_release(word)) {
+    return *cuda;
   }
-  return *of_release;
+  if (target::is_future_driver_release(word)) {
+    described.future_release = word;
+    return loader::any_driver;
+  }
+  throw base::usage_error(
+      fmt::format("{} is not a driver version that cupack knows", base::quote(word)),
+      "write the CUDA version that it supports, as 12.4, or its release, as 550.54");
+}
+
+std::optional<std::string> impossibility(const target::Device& device) {
+  const auto why = device.driver == loader::any_driver
+                       ? std::nullopt
+                       : target::why_impossible(device.capability, device.driver);
+  return why ? std::optional(fmt::format("no machine has {}: {}", loader::describe(device), *why))
+             : std::nullopt;
+}
+
+/// Refuses a GPU or a driver that is only in pairs that cannot exist.
+template <class Part>
+void require_a_possible_pair(const std::vector<target::Device>& pairs, Part target::Device::*part) {
+  for (const auto& pair : pairs) {
+    if (std::none_of(pairs.begin(), pairs.end(), [&](const target::Device& other) {
+          return other.*part == pair.*part && !impossibility(other);
+        })) {
+      throw base::usage_error(*impossibility(pair),
+                              "'cupack probe' on that machine shows its GPU and driver");
+    }
+  }
 }
 
 } // namespace
 
-std::vector<target::Device> described_devices(const Arguments& arguments) {
+DescribedDevices described_devices(const Arguments& arguments, base::Reporter& reporter) {
+  DescribedDevices described;
   std::vector<target::CudaVersion> drivers;
   for (const auto& word : words_of(arguments, "--driver")) {
-    drivers.push_back(read_driver(word));
+    drivers.push_back(read_driver(word, described));
   }
   if (drivers.empty()) {
     drivers.push_back(loader::any_driver);
@@ -58,20 +81,30 @@ std::vector<target::Device> described_devices(const Arguments& arguments) {
     throw base::usage_error("--driver needs --gpu",
                             "name a GPU too, or leave both out to check the GPUs present");
   }
-  std::vector<target::Device> devices;
+  auto& devices = described.devices;
   for (const auto& word : words_of(arguments, "--gpu")) {
     const auto at = word.find('@');
     const auto capability = read_capability(word.substr(0, at));
-    for (const auto driver :
-         at == std::string::npos ? drivers : std::vector{read_driver(word.substr(at + 1))}) {
-      if (std::none_of(devices.begin(), devices.end(), [&](const target::Device& known) {
-            return known.capability == capability && known.driver == driver;
-          })) {
-        devices.push_back({capability, driver});
+    std::vector<target::Device> pairs;
+    for (const auto driver : at == std::string::npos
+                                 ? drivers
+                                 : std::vector{read_driver(word.substr(at + 1), described)}) {
+      pairs.push_back({capability, driver});
+      if (std::find(devices.begin(), devices.end(), pairs.back()) == devices.end()) {
+        devices.push_back(pairs.back());
       }
     }
+    require_a_possible_pair(pairs, &target::Device::capability);
   }
-  return devices;
+  require_a_possible_pair(devices, &target::Device::driver);
+  std::erase_if(devices, [&](const target::Device& device) {
+    const auto why = impossibility(device);
+    if (why) {
+      reporter.note(*why + "; passing over that pair");
+    }
+    return why.has_value();
+  });
+  return described;
 }
 
 } // namespace cupack::cli

@@ -1,11 +1,19 @@
 #pragma once
 
+#include "base/reporter.hpp"
 #include "cli/command.hpp"
 #include "target/compatibility.hpp"
 
 namespace cupack::cli {
 
-/// The GPUs and drivers that --gpu and --driver describe, each once, in the order given.
-std::vector<target::Device> described_devices(const Arguments& arguments);
+struct DescribedDevices {
+  std::vector<target::Device> devices{};
+  /// A driver release that is too new to be known. It stands as loader::any_driver.
+  std::optional<std::string> future_release{};
+};
+
+/// Each --gpu with each --driver, or with the driver after its '@'. A pair that cannot exist is
+/// passed over with a note; a GPU or driver that this leaves unused is a usage Error.
+DescribedDevices described_devices(const Arguments& arguments, base::Reporter& reporter);
 
 } // namespace cupack::cli

@@ -76,6 +76,16 @@ std::vector<Rejection> all_rejections(const std::vector<target::Needs>& images,
     }
   }
   rejected.insert(rejected.end(), passed_over.begin(), passed_over.end());
+  // If the package has an image for this GPU, building for the GPU is no remedy.
+  const auto suits_gpu = [&](const Rejection& rejection) {
+    return target::runs_on(rejection.target, device.capability);
+  };
+  const auto suitable = std::find_if(rejected.begin(), rejected.end(), suits_gpu);
+  for (auto& rejection : rejected) {
+    if (suitable != rejected.end() && !suits_gpu(rejection)) {
+      rejection.refusal.remedy = suitable->refusal.remedy;
+    }
+  }
   return rejected;
 }
 

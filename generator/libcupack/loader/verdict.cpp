@@ -23,10 +23,15 @@ std::vector<target::Needs> needs_of_library(const package::Library& library,
 
 } // namespace
 
+std::vector<target::Needs> needs_of(const package::Module& module,
+                                    const package::Manifest& manifest) {
+  return module.library ? needs_of_library(*module.library, manifest) : needs_of(module);
+}
+
 Verdict predict(Package& package, const std::string& module, const target::Device& device) {
   const auto& listed = package.manifest().modules.at(module);
   const auto& library = listed.library;
-  const auto needs = library ? needs_of_library(*library, package.manifest()) : needs_of(listed);
+  const auto needs = needs_of(listed, package.manifest());
   const Choice choice = library ? choose(needs, device, [](const target::Target&) { return true; })
                                 : package.choose(module, device);
   auto rejected = all_rejections(needs, device, choice.passed_over);

@@ -17,6 +17,10 @@ struct Verdict {
   std::vector<Rejection> rejected{};
 };
 
+/// Of a module's images, or of a library's targets.
+std::vector<target::Needs> needs_of(const package::Module& module,
+                                    const package::Manifest& manifest);
+
 /// From the compatibility rules alone, with no driver.
 Verdict predict(Package& package, const std::string& module, const target::Device& device);
 /// Loads it on a GPU that is present. Relocatable modules and host libraries cannot be loaded by

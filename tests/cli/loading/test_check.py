@@ -12,12 +12,12 @@ def targets_of(result):
 def test_a_fleet_is_every_gpu_with_every_driver(cupack, sample):
     sample("80,90a,compute_80")
     gpus = ["--gpu", "8.9, SM_90", "--gpu", "120@13.9;8.9"]
-    result = cupack.json("check", "tree", *gpus, "--driver", "13.2,470.82.01", code=1)
+    result = cupack.json("check", "tree", *gpus, "--driver", "13.2,520.61.05", code=1)
     assert [(gpu["compute_capability"], gpu["driver"], gpu["ok"]) for gpu in result["gpus"]] == [
         ("8.9", "13.2", True),
-        ("8.9", "11.4", False),
+        ("8.9", "11.8", False),
         ("9.0", "13.2", True),
-        ("9.0", "11.4", False),
+        ("9.0", "11.8", False),
         ("12.0", "13.9", True),
     ]
     assert targets_of(result) == [["sm_80"], [None], ["sm_90a"], [None], ["compute_80"]]
@@ -25,19 +25,23 @@ def test_a_fleet_is_every_gpu_with_every_driver(cupack, sample):
     assert "update the driver" in result["gpus"][1]["modules"][0]["rejected"][0]["remedy"]
 
 
-def test_the_text_gives_each_reason_and_a_remedy(cupack, sample):
-    sample("80,90a")
-    result = cupack("check", "tree", "--gpu", "8.6,10.0", code=1)
-    assert result.stdout.splitlines() == [
+def test_a_pair_that_cannot_exist_is_passed_over(cupack, sample):
+    sample("80,120")
+    result = cupack("check", "tree", "--gpu", "8.6,12.0", "--driver", "12.4,700", code=1)
+    assert [line for line in result.stdout.splitlines() if not line.startswith(" ")] == [
+        "compute capability 8.6 with a CUDA 12.4 driver",
         "compute capability 8.6",
-        "  one  sm_80",
-        "compute capability 10.0",
-        "  one  NO IMAGE",
-        "    sm_80 is machine code for compute capability 8.0 and later 8.x only",
-        "    sm_90a runs on compute capability 9.0 only",
-        "    hint: build for sm_100, or add PTX for an older target",
+        "compute capability 12.0",
     ]
-    assert "1 of 2 GPUs" in result.stderr
+    assert "no machine has compute capability 12.0 with a CUDA 12.4 driver" in result.stderr
+
+
+def test_a_driver_past_the_tables_is_not_guessed_at(cupack, tmp_path):
+    ptx = ".version 10.0\n.target sm_80\n.visible .entry k() { ret; }\n"
+    recipe = '[package]\nname = "p"\nversion = "1"\n[[module]]\nname = "m"\nprebuilt = "k.ptx"'
+    cupack("build", write(tmp_path / "source", {"cupack.toml": recipe, "k.ptx": ptx}), "-o", "tree")
+    said = cupack("check", "tree", "--gpu", "9.0@700.1", code=2).stderr
+    assert "cannot tell whether driver 700.1 supports CUDA 14.0" in said
 
 
 def test_an_archive_of_some_parts_answers_for_those(cupack, sample, tmp_path):
@@ -89,7 +93,7 @@ def test_a_host_library_is_judged_by_its_targets(warm_cupack, tmp_path):
         """
     write(tmp_path / "source", {"cupack.toml": recipe, "lib.cu": "__global__ void run() {}"})
     warm_cupack("build", "source", "-o", "tree", "--targets", "80")
-    result = warm_cupack.json("check", "tree", "--gpu", "8.6,9.0,8.6@11.0", code=1)
+    result = warm_cupack.json("check", "tree", "--gpu", "8.6,9.0,8.6@11.1", code=1)
     assert targets_of(result) == [["sm_80"], [None], [None]]
 
 
@@ -107,6 +111,10 @@ def test_a_damaged_package_is_exit_3(cupack, sample):
         (["--gpu", "8.9@"], "'' is not a driver version"),
         (["--gpu", "8.9", "--driver", "12040"], "'12040' is not a driver version"),
         (["--gpu", "8.9", "--driver", "390.1"], "'390.1' is not a driver version"),
+        (["--gpu", "8.0", "--driver", "47"], "'47' is not a driver version"),
+        (["--gpu", "8.0,12.0@12.4"], "that GPU needs a driver for CUDA 12.8"),
+        (["--gpu", "9.0", "--driver", "13.0,470"], "that GPU needs a driver for CUDA 11.8"),
+        (["--gpu", "6.1@590"], "the last driver for that GPU supports CUDA 13.0"),
         (["--driver", "12.4"], "--driver needs --gpu"),
     ],
 )

@@ -1,0 +1,149 @@
+#include "report/check.hpp"
+
+#include "base/format.hpp"
+#include "base/interrupt.hpp"
+#include "image_info/device_code.hpp"
+
+#include <algorithm>
+
+namespace cupack::report {
+namespace {
+
+using base::Json;
+
+Json verdict_json(const std::string& name, package::ModuleKind kind,
+                  const loader::Verdict& verdict) {
+  Json rejected = Json::array();
+  for (const auto& rejection : verdict.rejected) {
+    rejected.push(Json::object({{"target", rejection.target.name()},
+                                {"reason", rejection.refusal.reason},
+                                {"remedy", rejection.refusal.remedy}}));
+  }
+  return Json::object({{"name", name},
+                       {"kind", package::kind_name(kind)},
+                       {"ok", verdict.ok},
+                       {"loaded", verdict.loaded},
+                       {"target", verdict.target ? Json(verdict.target->name()) : Json()},
+                       {"rejected", std::move(rejected)}});
+}
+
+Json gpu_json(const GpuCheck& check, const package::Manifest& manifest) {
+  Json modules = Json::array();
+  for (const auto& [name, verdict] : check.verdicts) {
+    modules.push(verdict_json(name, manifest.modules.at(name).kind, verdict));
+  }
+  const auto driver = check.device.driver;
+  return Json::object({{"index", check.gpu ? Json(check.gpu->index) : Json()},
+                       {"name", check.gpu ? Json(check.gpu->name) : Json()},
+                       {"compute_capability", check.device.capability.text()},
+                       {"driver", driver == loader::any_driver ? Json() : Json(driver.text())},
+                       {"ok", check.ok()},
+                       {"modules", std::move(modules)}});
+}
+
+std::string verdict_text(package::ModuleKind kind, const loader::Verdict& verdict) {
+  if (!verdict.target) {
+    return verdict.ok ? "has no device code" : "NO IMAGE";
+  }
+  base::Strings words{verdict.target->name()};
+  if (verdict.loaded) {
+    words.emplace_back("loaded");
+  }
+  if (kind == package::ModuleKind::relocatable) {
+    words.emplace_back("to be linked");
+  } else if (verdict.target->is_ptx()) {
+    words.emplace_back("compiled by the driver at first use");
+  }
+  return base::join(words, ", ");
+}
+
+} // namespace
+
+bool GpuCheck::ok() const {
+  return std::all_of(verdicts.begin(), verdicts.end(),
+                     [](const auto& entry) { return entry.second.ok; });
+}
+
+void require_drivers_that_can_link(package::OpenPackage& opened) {
+  for (auto& [name, module] : opened.head.manifest.modules) {
+    for (auto& image : module.images) {
+      if (module.kind != package::ModuleKind::relocatable || image.target.is_ptx() ||
+          !opened.has(image.path)) {
+        continue;
+      }
+      try {
+        for (const auto& entry : image_info::read_device_code(opened.read(image.path))) {
+          if (entry.target == image.target && entry.toolkit) {
+            image.min_driver =
+                std::max(image.min_driver, target::min_driver_for_linking(*entry.toolkit));
+          }
+        }
+      } catch (const base::Error& error) {
+        throw error.within("cannot read " + base::quote(image.path));
+      }
+    }
+  }
+}
+
+target::CudaVersion newest_driver_needed(const package::Manifest& manifest) {
+  target::CudaVersion newest;
+  for (const auto& [name, module] : manifest.modules) {
+    for (const auto& needs : loader::needs_of(module, manifest)) {
+      newest = std::max(newest, needs.min_driver);
+    }
+  }
+  return newest;
+}
+
+void check_modules(loader::Package& package, const std::set<std::string>& modules,
+                   GpuCheck& check) {
+  for (const auto& module : modules) {
+    base::throw_if_interrupted();
+    check.verdicts[module] = check.gpu ? loader::try_loading(package, module, check.gpu->index)
+                                       : loader::predict(package, module, check.device);
+  }
+}
+
+std::string to_text(const GpuCheck& check, const package::Manifest& manifest) {
+  std::string text =
+      check.gpu ? fmt::format("GPU {}, {}: ", check.gpu->index, base::printable(check.gpu->name))
+                : "";
+  text += loader::describe(check.device) + '\n';
+  std::size_t width = 0;
+  for (const auto& entry : check.verdicts) {
+    width = std::max(width, entry.first.size());
+  }
+  for (const auto& [name, verdict] : check.verdicts) {
+    text += fmt::format("  {:{}}  {}\n", name, width,
+                        verdict_text(manifest.modules.at(name).kind, verdict));
+    for (const auto& rejection : verdict.rejected) {
+      // If the module has a usable image, show only the images that the driver itself refused.
+      if (!verdict.ok || rejection.driver_code != 0) {
+        text += fmt::format("    {} {}\n", rejection.target.name(), rejection.refusal.reason);
+        for (const auto line : base::split(rejection.log, "\n")) {
+          text += fmt::format("      {}\n", base::printable(line));
+        }
+      }
+    }
+    if (!verdict.ok && !verdict.rejected.empty()) {
+      text +=
+          fmt::format("    hint: {}\n", base::join(loader::remedies(verdict.rejected), "; or "));
+    }
+  }
+  return text;
+}
+
+Json to_json(const std::vector<GpuCheck>& checks, const package::Manifest& manifest) {
+  Json gpus = Json::array();
+  bool ok = true;
+  for (const auto& check : checks) {
+    gpus.push(gpu_json(check, manifest));
+    ok = ok && check.ok();
+  }
+  return Json::object({{"name", manifest.name},
+                       {"version", manifest.version},
+                       {"ok", ok},
+                       {"gpus", std::move(gpus)}});
+}
+
+} // namespace cupack::report
