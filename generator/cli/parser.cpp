@@ -5,6 +5,7 @@
 #include "cli/console.hpp"
 
 #include <CLI/CLI.hpp>
+#include <set>
 
 namespace cupack::cli {
 namespace {
@@ -19,13 +20,12 @@ std::string help_of(const Option& option) {
   return option.variable.empty() ? help : fmt::format("{} [{}]", help, option.variable);
 }
 
-void declare(CLI::App& app, const Option& option, base::Strings& values) {
+const CLI::Option* declare(CLI::App& app, const Option& option, base::Strings& values) {
   const auto names =
       option.letter != 0 ? fmt::format("-{},{}", option.letter, option.name) : option.name;
   if (option.takes == Takes::nothing && !option.is_positional()) {
-    app.add_flag_callback(
+    return app.add_flag_callback(
         names, [&values] { values.emplace_back(); }, option.help);
-    return;
   }
   // The raw results: CLI11's own conversion to a list would split a value that looks like "[a,b]".
   const auto keep = [&values](const CLI::results_t& results) {
@@ -37,8 +37,8 @@ void declare(CLI::App& app, const Option& option, base::Strings& values) {
   if (option.repeatable && option.is_positional()) {
     added->expected(1, -1)->allow_extra_args();
   }
-  added->multi_option_policy(option.repeatable ? CLI::MultiOptionPolicy::TakeAll
-                                               : CLI::MultiOptionPolicy::TakeLast);
+  return added->multi_option_policy(option.repeatable ? CLI::MultiOptionPolicy::TakeAll
+                                                      : CLI::MultiOptionPolicy::TakeLast);
 }
 
 /// CLI11 would take the "-O3" of "--flag -O3" for an option, so a value is joined to its name.
@@ -82,6 +82,25 @@ void apply_variable_and_validate(const Option& option, base::Strings& values) {
   }
 }
 
+/// Warns where a later value replaces another. The values are not shown: one may hold a password.
+void warn_of_replaced_values(const Option& option, const base::Strings& given, Console& console) {
+  const bool by_name = option.value.starts_with("NAME=") || option.value.starts_with("NAME[=");
+  if (option.takes == Takes::nothing || (option.repeatable && !by_name)) {
+    return;
+  }
+  std::map<std::string, std::set<std::string>> values_by_subject;
+  for (const auto& value : given) {
+    const auto name = ' ' + base::printable(value.substr(0, value.find('=')));
+    values_by_subject[option.name + (option.repeatable ? name : "")].insert(value);
+  }
+  for (const auto& [subject, values] : values_by_subject) {
+    if (values.size() > 1) {
+      console.warning(
+          fmt::format("{} is given more than once; only the last value is used", subject));
+    }
+  }
+}
+
 int run_command(const Command& command, const std::string& usage, const base::Strings& words,
                 Console& console) {
   CLI::App app(command.summary, usage);
@@ -89,8 +108,9 @@ int run_command(const Command& command, const std::string& usage, const base::St
   app.allow_extras();
   Values values;
   base::Strings names;
+  std::map<std::string, const CLI::Option*> declared;
   for (const auto& option : command.options) {
-    declare(app, option, values[option.name]);
+    declared[option.name] = declare(app, option, values[option.name]);
     names.push_back(option.name);
   }
   const auto refuse_extras = [&] {
@@ -112,6 +132,7 @@ int run_command(const Command& command, const std::string& usage, const base::St
   }
   refuse_extras();
   for (const auto& option : command.options) {
+    warn_of_replaced_values(option, declared[option.name]->results(), console);
     apply_variable_and_validate(option, values[option.name]);
   }
   return command.run(Arguments(std::move(values)), console);
