@@ -30,18 +30,23 @@ Stamp Stamp::of(const char* path) {
           nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
 }
 
-Stamp Stamp::settled(const Path& path) {
-  const Stamp stamp = of(path);
+void wait_out_tick(const Stamp& stamp) {
   // Some file systems keep whole seconds. A time far ahead comes from a file server's clock, and is
   // not waited for.
   const std::int64_t tick = stamp.changed_ns % second_ns == 0 ? second_ns : 1;
   for (;;) {
     const std::int64_t left = stamp.changed_ns + tick - file_clock_ns();
     if (left <= 0 || left > tick + second_ns / 10) {
-      return stamp;
+      return;
     }
     sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+Stamp Stamp::settled(const Path& path) {
+  const Stamp stamp = of(path);
+  wait_out_tick(stamp);
+  return stamp;
 }
 
 std::string Stamp::text() const {

@@ -30,6 +30,9 @@ struct Stamp {
   bool operator==(const Stamp&) const = default;
 };
 
+/// The waiting of Stamp::settled, for a stamp that has been taken already.
+void wait_out_tick(const Stamp& stamp);
+
 /// The clock that file times come from.
 std::int64_t file_clock_ns();
 

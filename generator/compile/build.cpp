@@ -37,7 +37,8 @@ TreeUpdate::Outcome run_passes(const Options& options, Project& project, Timelin
   }
 
   ModuleBuilder modules(project, inputs, options, epoch, memo, timeline, reporter);
-  return TreeUpdate(project, inputs, options, epoch, reporter).run(modules, up_to_date, timeline);
+  return TreeUpdate(project, inputs, options, epoch, memo, reporter)
+      .run(modules, up_to_date, timeline);
 }
 
 } // namespace

@@ -65,8 +65,11 @@ std::string write_inputs_lock(const InputsLock& lock) {
                 Json::object(
                     {{"kind", module.kind}, {"sources", module.sources}, {"flags", module.flags}}));
   }
-  return new_document()
-      .set("toolchain", std::move(toolchain))
+  Json document = new_document();
+  if (lock.revision > 1) {
+    document.set("revision", lock.revision);
+  }
+  return document.set("toolchain", std::move(toolchain))
       .set("targets", target::names(lock.targets))
       .set("settings", std::move(settings))
       .set("modules", std::move(modules))
@@ -79,6 +82,9 @@ InputsLock read_inputs_lock(std::string_view text) {
   check_document(json);
   InputsLock lock{.targets = read_targets(json.at("targets")),
                   .files = read_digests(json.at("files"))};
+  if (const auto* revision = json.find("revision")) {
+    lock.revision = revision->natural();
+  }
   if (const auto* toolchain = json.find("toolchain")) {
     lock.toolchain = {read_digest(toolchain->at("identity")), toolchain->at("cuda").string(),
                       toolchain->at("host_compiler").string(),

@@ -30,6 +30,8 @@ struct InputsLock {
     bool operator==(const Module&) const = default;
   };
 
+  /// From 2 on, `files` also has those that flags name, such as response files.
+  std::uint64_t revision = 1;
   std::optional<Toolchain> toolchain{}; ///< Empty if nothing was compiled.
   target::Targets targets{};
   /// Whatever else changes the bytes: "share_ptx", "strip", CPATH and the like.

@@ -3,12 +3,13 @@
 
 #include "base/environment.hpp"
 #include "base/format.hpp"
+#include "base/json.hpp"
 #include "base/parallel.hpp"
 #include "base/stamp.hpp"
 #include "package/schema.hpp"
 #include "toolchain/toolchain.hpp"
+#include "toolchain/wrappers.hpp"
 
-#include "base/json.hpp"
 #include <algorithm>
 
 namespace cupack::toolchain {
@@ -56,16 +57,11 @@ target::Targets read_targets(std::string_view help) {
   return targets;
 }
 
-std::optional<std::string> path_for_steps(const Toolchain& toolchain) {
-  const auto path = toolchain.variables.find("PATH");
-  return path != toolchain.variables.end() ? path->second : base::variable("PATH");
-}
-
 /// Fills in the toolchain's variables and tools from a dry run. Returns the name by which nvcc
 /// calls the host compiler.
 std::string locate_tools(Toolchain& toolchain, const DryRun& run) {
   toolchain.variables = run.variables;
-  const auto path = path_for_steps(toolchain);
+  const auto path = toolchain.path_for_steps();
   const auto add = [&](const std::string& role, const std::optional<base::Path>& file) {
     if (file && base::is_file(*file)) {
       toolchain.tools.emplace(role, *file);
@@ -102,7 +98,7 @@ std::string locate_tools(Toolchain& toolchain, const DryRun& run) {
 
 void identify_host_compiler(Toolchain& toolchain, const std::string& name,
                             const base::TempFolder& scratch) {
-  const auto compiler = find_compiler(name, path_for_steps(toolchain));
+  const auto compiler = find_compiler(name, toolchain.path_for_steps());
   if (!compiler) {
     throw base::failure(fmt::format("nvcc needs the host compiler {}", base::quote(name)),
                         "install g++, or name a compiler with --ccbin");
@@ -121,26 +117,12 @@ void identify_host_compiler(Toolchain& toolchain, const std::string& name,
   }
 }
 
-/// A tool's SHA-256. It is remembered by the file's stamp, separately from the toolchain, so that a
-/// change of environment does not hash the same toolkit again.
-base::Sha256 digest_of(const base::Path& tool, const base::Memo& memo) {
-  const auto stamp = base::Stamp::settled(tool);
-  if (const auto known = base::Sha256::parse(memo.recall("tools", stamp.text()).value_or(""))) {
-    return *known;
-  }
-  const auto digest = base::Sha256::of_file(tool);
-  if (base::Stamp::of(tool) == stamp) {
-    memo.remember("tools", stamp.text(), digest.hex());
-  }
-  return digest;
-}
-
 void hash_tools(Toolchain& toolchain, const base::Memo& memo) {
   const std::vector<std::pair<std::string, base::Path>> tools(toolchain.tools.begin(),
                                                               toolchain.tools.end());
   std::vector<base::Sha256> digests(tools.size());
   base::parallel_for(tools.size(), base::core_count(),
-                     [&](std::size_t i) { digests[i] = digest_of(tools[i].second, memo); });
+                     [&](std::size_t i) { digests[i] = remembered_digest(tools[i].second, memo); });
   base::Sha256Hasher identity;
   for (std::size_t i = 0; i < tools.size(); ++i) {
     toolchain.facts.tools[tools[i].first] = digests[i];
@@ -150,11 +132,15 @@ void hash_tools(Toolchain& toolchain, const base::Memo& memo) {
 }
 
 std::string stamps_of(const Toolchain& toolchain, const std::string& host_name) {
-  std::string text = find_compiler(host_name, path_for_steps(toolchain)).value_or("").string();
+  std::string text = find_compiler(host_name, toolchain.path_for_steps()).value_or("").string();
   for (const auto& file : toolchain.files()) {
     text += ' ' + base::Stamp::settled(file).text();
   }
   return text;
+}
+
+std::string digest_of_answers(const Toolchain& toolchain) {
+  return base::Sha256Hasher().fields(toolchain.wrapper_words).finish().hex();
 }
 
 /// Runs nvcc and the host compiler to fill in `toolchain`. Returns the same facts, to be
@@ -180,6 +166,8 @@ Json query_tools(Toolchain& toolchain, const base::Memo& memo) {
   identify_host_compiler(toolchain, host_name, scratch);
   const auto stamps = stamps_of(toolchain, host_name);
   hash_tools(toolchain, memo);
+  toolchain.host_is_wrapper = is_host_wrapper(toolchain.tools.at("host"));
+  toolchain.wrapper_words = ask_wrappers(toolchain);
 
   Json tools = Json::object();
   for (const auto& [role, path] : toolchain.tools) {
@@ -191,16 +179,19 @@ Json query_tools(Toolchain& toolchain, const base::Memo& memo) {
   }
   return Json::object({{"cuda", toolchain.facts.cuda},
                        {"host", toolchain.facts.host_compiler},
+                       {"host_is_wrapper", toolchain.host_is_wrapper},
                        {"host_name", host_name},
                        {"identity", toolchain.facts.identity.hex()},
                        {"seed", toolchain.has_random_seed},
                        {"stamps", stamps},
                        {"targets", target::names(toolchain.targets)},
                        {"tools", std::move(tools)},
-                       {"variables", std::move(variables)}});
+                       {"variables", std::move(variables)},
+                       {"wrappers", digest_of_answers(toolchain)}});
 }
 
-/// The toolchain that query_tools() described, or nothing if one of its files has changed since.
+/// The toolchain that query_tools() described, or nothing if one of its files has changed since,
+/// or a wrapper now answers otherwise: it may have chosen another compiler.
 std::optional<Toolchain> restore_if_current(Toolchain toolchain, const Json& saved) {
   toolchain.facts = {package::read_digest(saved.at("identity")), saved.at("cuda").string(),
                      saved.at("host").string()};
@@ -216,10 +207,27 @@ std::optional<Toolchain> restore_if_current(Toolchain toolchain, const Json& sav
   if (stamps_of(toolchain, saved.at("host_name").string()) != saved.at("stamps").string()) {
     return std::nullopt;
   }
+  toolchain.host_is_wrapper = saved.at("host_is_wrapper").boolean();
+  toolchain.wrapper_words = ask_wrappers(toolchain);
+  if (digest_of_answers(toolchain) != saved.at("wrappers").string()) {
+    return std::nullopt;
+  }
   return toolchain;
 }
 
 } // namespace
+
+base::Sha256 remembered_digest(const base::Path& file, const base::Memo& memo) {
+  const auto stamp = base::Stamp::settled(file);
+  if (const auto known = base::Sha256::parse(memo.recall("tools", stamp.text()).value_or(""))) {
+    return *known;
+  }
+  const auto digest = base::Sha256::of_file(file);
+  if (base::Stamp::of(file) == stamp) {
+    memo.remember("tools", stamp.text(), digest.hex());
+  }
+  return digest;
+}
 
 Toolchain identify(const ChosenProgram& nvcc, const std::optional<std::string>& ccbin,
                    const base::Memo& memo) {
@@ -236,11 +244,11 @@ Toolchain identify(const ChosenProgram& nvcc, const std::optional<std::string>& 
     }
   }
   const auto key_text = base::join(key, "\n");
-  const auto saved = memo.recall("toolchains", key_text);
+  const auto saved = memo.recall("compilers", key_text);
   if (auto known = saved ? restore_if_current(toolchain, Json::parse(*saved)) : std::nullopt) {
     toolchain = std::move(*known);
   } else {
-    memo.remember("toolchains", key_text, query_tools(toolchain, memo).dump());
+    memo.remember("compilers", key_text, query_tools(toolchain, memo).dump());
   }
   toolchain.host_compiler.path = toolchain.tools.at("host");
   return toolchain;

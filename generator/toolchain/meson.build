@@ -11,6 +11,7 @@ layers += {
       'search.cpp',
       'target_choice.cpp',
       'toolchain.cpp',
+      'wrappers.cpp',
     ),
     'libraries': [],
   },

@@ -25,6 +25,11 @@ base::Strings folders_in(const Toolchain& toolchain, const base::Strings& names)
 
 } // namespace
 
+bool Toolchain::nvcc_is_wrapper() const {
+  std::error_code gone;
+  return !std::filesystem::equivalent(nvcc.path, tools.at("nvcc"), gone);
+}
+
 target::CudaVersion Toolchain::version() const {
   return target::CudaVersion::parse(facts.cuda).value();
 }
@@ -51,6 +56,7 @@ os::Invocation Toolchain::invocation(const base::Strings& arguments) const {
                             .environment = {{prepend_variable, std::nullopt},
                                             {append_variable, std::nullopt},
                                             {"NVCC_CCBIN", std::nullopt},
+                                            {"CCACHE_DISABLE", "1"},
                                             {"LC_ALL", "C"}}};
   if (host_compiler_given) {
     base::append(invocation.arguments, {"-ccbin", host_compiler.path.string()});
@@ -62,12 +68,19 @@ os::Invocation Toolchain::invocation(const base::Strings& arguments) const {
 os::EnvironmentChanges Toolchain::step_environment() const {
   os::EnvironmentChanges changes(variables.begin(), variables.end());
   changes["LC_ALL"] = "C";
+  // Behind a wrapper, ccache would answer by its own guess of what the compiler reads.
+  changes["CCACHE_DISABLE"] = "1";
   // The profile leaves an empty entry, which would load libraries from the sources' folder.
   if (auto& path = changes["LD_LIBRARY_PATH"]) {
     const auto folders = base::split(*path, ":");
     path = base::join(base::Strings(folders.begin(), folders.end()), ":");
   }
   return changes;
+}
+
+std::optional<std::string> Toolchain::path_for_steps() const {
+  const auto path = variables.find("PATH");
+  return path != variables.end() ? path->second : base::variable("PATH");
 }
 
 std::vector<base::Path> Toolchain::files() const {
@@ -89,12 +102,25 @@ bool is_linker_variable(std::string_view name) {
 }
 
 const base::Strings& compiler_variables() {
-  static const base::Strings names{"CPATH",         "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH",
-                                   "COMPILER_PATH", "GCC_EXEC_PREFIX", "LIBRARY_PATH",
-                                   "INCLUDES",      "SYSTEM_INCLUDES", "LIBRARIES",
-                                   "CUDAFE_FLAGS",  "PTXAS_FLAGS",     "NVVM_FLAGS",
-                                   "OCG_FLAGS",     "NV_NVVM_VERSION", "NIX_CFLAGS_COMPILE",
-                                   "NIX_LDFLAGS",   "NVLINK_FLAGS",    "LD_RUN_PATH"};
+  static const base::Strings names{"CPATH",
+                                   "C_INCLUDE_PATH",
+                                   "CPLUS_INCLUDE_PATH",
+                                   "COMPILER_PATH",
+                                   "GCC_EXEC_PREFIX",
+                                   "LIBRARY_PATH",
+                                   "INCLUDES",
+                                   "SYSTEM_INCLUDES",
+                                   "LIBRARIES",
+                                   "CUDAFE_FLAGS",
+                                   "PTXAS_FLAGS",
+                                   "NVVM_FLAGS",
+                                   "OCG_FLAGS",
+                                   "NV_NVVM_VERSION",
+                                   "NIX_CFLAGS_COMPILE",
+                                   "NIX_LDFLAGS",
+                                   "NVLINK_FLAGS",
+                                   "LD_RUN_PATH",
+                                   "CCC_OVERRIDE_OPTIONS"};
   return names;
 }
 

@@ -22,9 +22,11 @@ struct Toolchain {
   /// What nvcc sets for the steps that it runs.
   std::map<std::string, std::string> variables{};
 
+  bool host_is_wrapper = false;
   /// If nvcc or the host compiler is a wrapper: the words that it passes on, as asked just now.
   base::Strings wrapper_words{};
 
+  bool nvcc_is_wrapper() const;
   target::CudaVersion version() const;
   bool supports(const target::Target& target) const;
   base::Strings include_folders() const;
@@ -34,6 +36,7 @@ struct Toolchain {
   os::Invocation invocation(const base::Strings& arguments) const;
   /// The environment in which to run one of nvcc's steps directly.
   os::EnvironmentChanges step_environment() const;
+  std::optional<std::string> path_for_steps() const;
   /// Every file whose change makes this another toolchain.
   std::vector<base::Path> files() const;
 };
@@ -41,6 +44,10 @@ struct Toolchain {
 /// Runs and hashes the tools, unless `memo` shows that none of them has changed.
 Toolchain identify(const ChosenProgram& nvcc, const std::optional<std::string>& ccbin,
                    const base::Memo& memo);
+
+/// The SHA-256 of a large file, such as a tool. It is kept under the file's stamp, so that another
+/// environment or project does not hash the same file again.
+base::Sha256 remembered_digest(const base::Path& file, const base::Memo& memo);
 
 /// The Error for a machine with no nvcc. Its hint says how to get a toolkit.
 base::Error no_nvcc();

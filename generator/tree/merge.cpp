@@ -130,6 +130,7 @@ Merged merge(const std::vector<package::OpenPackage>& builds, base::Reporter& re
                           "build both from the same sources, toolchain, options and --feature "
                           "values, or publish them as variants");
     }
+    merged.inputs.revision = std::min(merged.inputs.revision, inputs.revision);
     merged.inputs.targets.insert(inputs.targets.begin(), inputs.targets.end());
     merged.inputs.files.insert(inputs.files.begin(), inputs.files.end());
     if (!merged.inputs.toolchain) {

@@ -145,12 +145,12 @@ class Bench:
         finally:
             timed([self.options.sccache, "--stop-server"], self.work, env)
 
-    def comment_in_the_shared_header(self) -> None:
+    def add_comment_to_the_shared_header(self) -> str:
         texts = [(self.source / file).read_text() for file in self.files]
         headers = [*self.source.glob("*.cuh"), *self.source.glob("*.h")]
         header = max(headers, key=lambda path: sum(path.name in text for text in texts))
         header.write_text("// A comment.\n" + header.read_text())
-        report(f"a comment added to {header.name}", self.build(), self.ninja())
+        return header.name
 
     def run(self) -> bool:
         rows = self.options.rows.split(",")
@@ -184,18 +184,18 @@ class Bench:
         if "remote" in rows:
             report("cold machine, warm remote", self.from_remote(), baseline)
         if "comment" in rows:
-            self.comment_in_the_shared_header()
+            header = self.add_comment_to_the_shared_header()
+            report(f"a comment added to {header}", self.build(), self.ninja())
         if "nothing" in rows:
             report("nothing to do", median(31, self.build), median(31, self.ninja))
         return equal
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parser_for_a_bench(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "kernels")
     parser.add_argument("--cupack", type=Path, default=ROOT / "build/release/generator/cupack")
     parser.add_argument("--nvcc", default="nvcc")
-    parser.add_argument("--sccache", default="sccache")
     parser.add_argument("--targets", default="80,86,89,90,100,120")
     parser.add_argument("--flag", action="append", default=[], help="for nvcc, as --flag=-O3")
     parser.add_argument(
@@ -205,6 +205,12 @@ def main() -> int:
         help="files that do not compile for every target",
     )
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    return parser
+
+
+def main() -> int:
+    parser = parser_for_a_bench(__doc__)
+    parser.add_argument("--sccache", default="sccache")
     parser.add_argument(
         "--rows", default=",".join(ROWS), help="besides the cold build: %(default)s"
     )

@@ -34,7 +34,7 @@ def write_stand_ins(work: Path) -> None:
     scripts = {
         "cicc": f'{READ_ARGUMENTS}printf %s {ptx} > "$out"',
         "g++": f'{READ_ARGUMENTS}[ "$deps" ] || exec g++ "$@"\n'
-        'echo "$source" > "$out"; echo "o: $source shared.h" > "$deps"',
+        ': < "$source" < shared.h; echo "$source" > "$out"; echo "o: $source shared.h" > "$deps"',
         "nvcc-wrapper": 'said=$(nvcc "$@" 2>&1) || exit\n'
         f"printf '%s\\n' \"$said\" | sed 's|CICC_PATH=.*|CICC_PATH={work}|' >&2",
     }

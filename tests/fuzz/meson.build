@@ -1,11 +1,12 @@
 # A file in harnesses/ is named after the layer whose parsers it calls.
 harnesses = {
+  'os': ['events'],
   'target': ['targets'],
   'image_info': ['fatbin', 'cubin', 'ptx', 'host'],
   'package': ['manifest', 'inputs_lock', 'minisign'],
   'release': ['index', 'secret_key'],
   'uses': ['lock'],
-  'compile': ['depfile', 'plan', 'includes'],
+  'compile': ['depfile', 'plan', 'reads'],
 }
 
 harness_sources = []

@@ -37,14 +37,21 @@ void damage(Harness harness, const std::string& input) {
 } // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, Harness> harnesses{
-      {"cubin", fuzz::cubin},       {"fatbin", fuzz::fatbin},
-      {"host", fuzz::host},         {"inputs_lock", fuzz::inputs_lock},
-      {"manifest", fuzz::manifest}, {"minisign", fuzz::minisign},
-      {"ptx", fuzz::ptx},           {"targets", fuzz::targets},
-      {"depfile", fuzz::depfile},   {"plan", fuzz::plan},
-      {"includes", fuzz::includes}, {"lock", fuzz::lock},
-      {"index", fuzz::index},       {"secret_key", fuzz::secret_key}};
+  const std::map<std::string, Harness> harnesses{{"cubin", fuzz::cubin},
+                                                 {"fatbin", fuzz::fatbin},
+                                                 {"host", fuzz::host},
+                                                 {"inputs_lock", fuzz::inputs_lock},
+                                                 {"manifest", fuzz::manifest},
+                                                 {"minisign", fuzz::minisign},
+                                                 {"ptx", fuzz::ptx},
+                                                 {"targets", fuzz::targets},
+                                                 {"depfile", fuzz::depfile},
+                                                 {"plan", fuzz::plan},
+                                                 {"events", fuzz::events},
+                                                 {"reads", fuzz::reads},
+                                                 {"lock", fuzz::lock},
+                                                 {"index", fuzz::index},
+                                                 {"secret_key", fuzz::secret_key}};
   fuzz::require(argc == 2, "the one argument is a folder of the corpus");
   const base::Path folder = argv[1];
   const Harness harness = harnesses.at(folder.filename());

@@ -66,7 +66,7 @@ void add_wrapper_settings(const toolchain::Toolchain& toolchain, const PathMap& 
   };
   settings.push_back({"compiler wrapper",
                       digest_of(paths.flags_to_portable(toolchain.wrapper_words)),
-                      Reach::compilers});
+                      Reach::host_compiler});
   // It may answer otherwise for other arguments. The planner asks nvcc with the real ones, but only
   // in a build that is not up to date.
   base::Strings environment;

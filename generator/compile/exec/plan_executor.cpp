@@ -15,6 +15,7 @@
 #include <atomic>
 #include <deque>
 #include <numeric>
+#include <set>
 
 namespace cupack::compile {
 
@@ -91,7 +92,7 @@ private:
     if (resolve_all(false)) {
       return;
     }
-    if (executor_.policy_.cache_only && !plan_.only_links()) {
+    if (executor_.policy_.cache_only && !plan_.only_links() && executor_.tools_.can_observe()) {
       throw CacheOnlyMiss();
     }
     if (locks_.empty()) {
@@ -192,6 +193,9 @@ private:
   }
 
   void run(const Step& step) {
+    if (executor_.policy_.cache_only && step.compiles_device_code()) {
+      throw CacheOnlyMiss();
+    }
     for (const auto& name : step.inputs) {
       bring_to_workspace(name);
     }
@@ -199,25 +203,26 @@ private:
     const Keys keys = keys_of(step);
     const auto start = executor_.files_.now();
     auto ran = workspace().run(step);
+    const auto reads =
+        ran.accesses ? executor_.finder_.add_reads(*ran.accesses, start) : RecordFinder::NewReads();
+    cache::Record record{.diagnostics = std::move(ran.diagnostics)};
+    record.reads = reads.digests;
     if (ran.failure) {
       const std::lock_guard lock(mutex_);
-      add_diagnostics(ran.diagnostics);
+      add_messages_and_reads(record);
       std::rethrow_exception(ran.failure);
     }
-    cache::Record record{.diagnostics = std::move(ran.diagnostics)};
     for (auto& [name, bytes] : ran.outputs) {
       record_output(step, name, std::move(bytes), record);
     }
-    const auto reads =
-        ran.accesses ? executor_.finder_.add_reads(*ran.accesses, start) : RecordFinder::NewReads();
-    record.reads = reads.digests;
-    if (reads.reliable) {
+    if (reads.reusable) {
       // Messages hold line numbers, so they may be replayed only for the exact text.
       executor_.cache_.add(record.diagnostics.empty() ? keys.loose : keys.exact, record);
     }
     adopt(step, record, true);
     const std::lock_guard lock(mutex_);
     result_.compiled = result_.compiled || step.tool != Tool::preprocess;
+    result_.unobserved = result_.unobserved || (ran.accesses && !ran.accesses->observed);
     result_.elapsed_ms += ran.elapsed_ms;
     result_.peak_bytes = std::max(result_.peak_bytes, ran.peak_bytes);
   }
@@ -246,14 +251,14 @@ private:
       file.loose = loose != record.digests.end() ? loose->second : file.digest;
       file.in_workspace = in_workspace;
     }
-    add_diagnostics(record.diagnostics);
-    result_.reads.merge(executor_.finder_.reads_of(record));
+    add_messages_and_reads(record);
   }
 
-  void add_diagnostics(const std::string& text) {
-    if (!text.empty()) {
-      result_.diagnostics.push_back(text);
+  void add_messages_and_reads(const cache::Record& record) {
+    if (!record.diagnostics.empty()) {
+      result_.diagnostics.push_back(record.diagnostics);
     }
+    result_.reads.merge(executor_.finder_.reads_of(record));
   }
 
   /// From the cache if it has the bytes, or else by running the file's step again.
@@ -293,8 +298,12 @@ private:
     for (const auto& step : plan_.steps) {
       hasher.update(keys_of(step).exact.view());
     }
+    std::set<base::Sha256> lists;
     for (const auto& reads : result_.reads) {
-      hasher.update(reads.first.view());
+      lists.insert(executor_.finder_.digest_of_listed(reads.first));
+    }
+    for (const auto& list : lists) {
+      hasher.update(list.view());
     }
     return hasher.finish();
   }

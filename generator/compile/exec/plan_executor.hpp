@@ -32,6 +32,7 @@ struct Execution {
   bool missed = false;                 ///< The cache lacked a step.
   std::optional<std::string> change{}; ///< If known, the change to a file that caused that miss.
   bool compiled = false;               ///< A step other than a preprocess ran.
+  bool unobserved = false;             ///< A step ran unobserved, and so will run again.
   bool remote = false;                 ///< A step came from the remote cache.
   double elapsed_ms = 0;               ///< Summed over the tools that ran.
   std::uint64_t peak_bytes = 0;
@@ -43,9 +44,11 @@ struct Execution {
 class PlanExecutor {
 public:
   struct Policy {
-    std::string epoch{};     ///< SOURCE_DATE_EPOCH as the tools get it.
-    unsigned jobs = 1;       ///< How many steps of one plan may be under way at once.
-    bool cache_only = false; ///< Only plans that link may run.
+    std::string epoch{}; ///< SOURCE_DATE_EPOCH as the tools get it.
+    unsigned jobs = 1;   ///< How many steps of one plan may be under way at once.
+    /// Only plans that link may run. If the tools cannot be observed, so may the steps that search
+    /// for files, but for those that compile device code.
+    bool cache_only = false;
   };
 
   PlanExecutor(ToolRunner& tools, StepCache& cache, FileView& files, const Policy& policy)

@@ -1,7 +1,7 @@
 #include "compile/exec/process_runner.hpp"
 
 #include "base/format.hpp"
-#include "compile/exec/include_search.hpp"
+#include "compile/exec/observer_probe.hpp"
 #include "compile/exec/preprocessed.hpp"
 #include "compile/exec/step_command.hpp"
 #include "compile/exec/tool_failure.hpp"
@@ -19,7 +19,7 @@ public:
         path_(std::filesystem::canonical(folder_.path())) {
     // Examined before any tool reads it, so that an edit is noticed even if the compile fails.
     if (!tag.source.empty()) {
-      runner.files_.is_file(paths_.to_portable(tag.source));
+      runner.files_.examine(paths_.to_portable(tag.source), Aspect::type);
     }
   }
 
@@ -46,20 +46,22 @@ public:
       ran = run_in_slot(step, invocation, true);
     }
     std::string said = ran.outcome.out + ran.outcome.err;
-    auto search = take_search_path(said);
+    auto accesses = step.searches_files
+                        ? std::optional(accesses_of(command.report(said, !ran.outcome.ok()), ran))
+                        : std::nullopt;
     said = paths_.text_to_portable(base::replace_all(said, (path_ / "").native(), ""));
     if (!ran.outcome.ok()) {
-      return explain_failure({step, ran.outcome, said, tag_.source, path_}, runner_.toolchain_,
-                             paths_);
+      auto failed = explain_failure({step, ran.outcome, said, tag_.source, path_},
+                                    runner_.toolchain_, paths_);
+      failed.accesses = std::move(accesses);
+      return failed;
     }
     ToolResult result{.diagnostics = std::move(said),
+                      .accesses = std::move(accesses),
                       .elapsed_ms = ran.elapsed_ms,
                       .peak_bytes = ran.outcome.peak_bytes};
     for (const auto& name : step.outputs) {
       result.outputs[name] = take_output(step, name);
-    }
-    if (step.preprocesses() || step.tool == Tool::link) {
-      result.accesses = infer_accesses(command.report(std::move(search)), runner_.files_);
     }
     return result;
   }
@@ -68,7 +70,19 @@ private:
   struct TimedOutcome {
     os::Outcome outcome;
     double elapsed_ms;
+    std::unique_ptr<os::Observer> observer; ///< Null if it was not observed.
   };
+
+  FileAccesses accesses_of(ToolReport report, const TimedOutcome& ran) {
+    const auto observation = ran.observer ? std::optional(ran.observer->result()) : std::nullopt;
+    report.observation = observation ? &*observation : nullptr;
+    auto [accesses, why_unobserved] = find_accesses(report, runner_.files_);
+    // A tool that died may well have left its log unfinished, and its failure says enough.
+    if (!accesses.observed && ran.outcome.ok()) {
+      runner_.note_unobserved(why_unobserved ? *why_unobserved : *runner_.why_unobservable_);
+    }
+    return std::move(accesses);
+  }
 
   std::uint64_t expected_bytes(const Step& step) const {
     if (step.tool == Tool::preprocess || step.tool == Tool::fatbinary) {
@@ -80,10 +94,12 @@ private:
   }
 
   TimedOutcome run_in_slot(const Step& step, const os::Invocation& invocation, bool alone) {
+    const bool observe = step.searches_files && runner_.can_observe();
     const Slots::Slot slot(runner_.slots_, {tag_.rank, expected_bytes(step), alone});
+    auto observer = observe ? std::make_unique<os::Observer>() : nullptr;
     auto& timeline = runner_.timeline_;
     const double start_ms = timeline.now_ms();
-    auto outcome = os::run(invocation);
+    auto outcome = os::run(observer ? observer->attach(invocation) : invocation);
     if (outcome.stopped) {
       throw Cancelled();
     }
@@ -92,7 +108,7 @@ private:
     if (outcome.peak_bytes > runner_.largest_peak_) {
       runner_.largest_peak_ = outcome.peak_bytes;
     }
-    return {std::move(outcome), end_ms - start_ms};
+    return {std::move(outcome), end_ms - start_ms, std::move(observer)};
   }
 
   /// Reads an output, and takes this machine's paths out of it, on disk too.
@@ -118,6 +134,19 @@ private:
   base::TempFolder folder_;
   base::Path path_; ///< Without links, as the tools report it.
 };
+
+bool ProcessRunner::can_observe() {
+  std::call_once(probed_, [&] { why_unobservable_ = probe_observer(toolchain_); });
+  return !why_unobservable_;
+}
+
+void ProcessRunner::note_unobserved(const std::string& why) {
+  if (!noted_.exchange(true)) {
+    messages_.note(fmt::format("cannot observe which files the tools read ({}), so every build "
+                               "will run the steps that search for files",
+                               why));
+  }
+}
 
 std::unique_ptr<Workspace> ProcessRunner::open_workspace(const Plan& plan, const JobTag& tag) {
   return std::make_unique<ScratchFolder>(*this, plan, tag);

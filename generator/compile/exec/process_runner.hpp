@@ -13,16 +13,22 @@ namespace cupack::compile {
 /// for lack of memory runs once more, alone.
 class ProcessRunner : public ToolRunner {
 public:
-  /// `epoch` is the tools' SOURCE_DATE_EPOCH.
+  /// `epoch` is the tools' SOURCE_DATE_EPOCH. `reporter` gets what concerns this run alone, and
+  /// `messages` what would be said again by another attempt at the build.
   ProcessRunner(const toolchain::Toolchain& toolchain, std::string epoch, FileIndex& files,
-                Slots& slots, Timeline& timeline, base::Reporter& reporter)
+                Slots& slots, Timeline& timeline, base::Reporter& reporter,
+                base::Reporter& messages)
       : toolchain_(toolchain), epoch_(std::move(epoch)), files_(files), slots_(slots),
-        timeline_(timeline), reporter_(reporter) {}
+        timeline_(timeline), reporter_(reporter), messages_(messages) {}
 
+  bool can_observe() override;
   std::unique_ptr<Workspace> open_workspace(const Plan& plan, const JobTag& tag) override;
 
 private:
   class ScratchFolder;
+
+  /// Says the first time why a step was not observed.
+  void note_unobserved(const std::string& why);
 
   const toolchain::Toolchain& toolchain_;
   std::string epoch_;
@@ -30,6 +36,10 @@ private:
   Slots& slots_;
   Timeline& timeline_;
   base::Reporter& reporter_;
+  base::Reporter& messages_;
+  std::once_flag probed_;
+  std::optional<std::string> why_unobservable_;
+  std::atomic<bool> noted_ = false;
   /// The most memory that any step has needed so far: the guess for a job that is new.
   std::atomic<std::uint64_t> largest_peak_ = 0;
 };

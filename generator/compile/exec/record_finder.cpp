@@ -15,8 +15,8 @@ const RecordFinder::CheckedReads* RecordFinder::check(const base::Sha256& digest
   if (!reads) {
     return nullptr;
   }
-  auto change = reads->first_change(files_, epoch_);
-  CheckedReads checked{std::make_shared<ObservedReads>(std::move(*reads)), std::move(change)};
+  const auto kept = std::make_shared<ObservedReads>(std::move(*reads));
+  CheckedReads checked{kept, kept->first_change(files_, epoch_), kept->digest_of_listed()};
   lock.lock();
   return &checked_.emplace(digest, std::move(checked)).first->second;
 }
@@ -45,13 +45,14 @@ RecordFinder::Found RecordFinder::find(const base::Sha256& key, bool ask_remote)
 base::Sha256 RecordFinder::store(ObservedReads reads) {
   const auto bytes = reads.encode();
   const auto digest = base::Sha256::of(bytes);
-  auto change =
-      reads.epoch.value_or(epoch_) != epoch_ ? reads.first_change(files_, epoch_) : std::nullopt;
-  CheckedReads checked{std::make_shared<ObservedReads>(std::move(reads)), std::move(change)};
   // Held while writing, so that no record can name the blob before it is there.
   const std::lock_guard lock(mutex_);
-  if (checked_.emplace(digest, std::move(checked)).second) {
-    cache_.add_blob(bytes);
+  if (!checked_.contains(digest)) {
+    const auto kept = std::make_shared<ObservedReads>(std::move(reads));
+    checked_.emplace(digest, CheckedReads{kept, std::nullopt, kept->digest_of_listed()});
+    if (kept->reusable) {
+      cache_.add_blob(bytes);
+    }
   }
   return digest;
 }
@@ -60,36 +61,39 @@ RecordFinder::NewReads RecordFinder::add_reads(const FileAccesses& accesses,
                                                const FileView::Moment& start) {
   // The toolkit's and the system's headers are most of the list, and the same for most sources. In
   // a list of their own they are stored and checked once.
-  ObservedReads own;
-  ObservedReads installed;
-  const auto list_for = [&](const PortablePath& path) -> ObservedReads& {
-    return path.is_installed() ? installed : own;
-  };
-  bool reliable = true;
-  for (const auto& path : accesses.read) {
-    if (const auto digest = files_.digest(path)) {
-      list_for(path).read.emplace(path, *digest);
-    } else {
-      reliable = false;
+  ObservedReads own{.observed = accesses.observed};
+  ObservedReads installed{.observed = accesses.observed};
+  // No other step's key holds the time of a file, for which __TIMESTAMP__ stands.
+  bool reusable = accesses.observed && !accesses.time_macros.file_time;
+  const PortablePath* checked = nullptr;
+  for (const auto& [path, aspect, found, listed] : accesses.accesses) {
+    auto answer = files_.examine(path, aspect);
+    bool as_found = found.value_or(answer) == answer;
+    if (aspect != Aspect::program && (checked == nullptr || *checked != path)) {
+      as_found = files_.unchanged_since(path, start) && as_found;
+      checked = &path;
+    }
+    if (!as_found) {
+      files_.note_change(path);
+      reusable = false;
+    }
+    if (aspect != Aspect::version) {
+      // Answers that are compared with one another must be in one list.
+      auto& list = path.is_installed() && !is_local(aspect) ? installed : own;
+      list.facts.push_back({path, aspect, std::move(answer), listed});
     }
   }
-  for (const auto& path : accesses.absent) {
-    list_for(path).absent.insert(path);
-  }
-  for (const auto& path : accesses.present) {
-    list_for(path).present.insert(path);
-  }
-  for (const auto* paths : {&accesses.read, &accesses.passed_over}) {
-    for (const auto& path : *paths) {
-      reliable = files_.unchanged_since(path, start) && reliable;
-    }
-  }
-  if (accesses.uses_file_time) {
-    own.epoch = ObservedReads::no_epoch;
-  } else if (accesses.uses_epoch) {
+  own.number_local_answers();
+  own.reusable = installed.reusable = reusable;
+  if (accesses.time_macros.epoch) {
     own.epoch = epoch_;
   }
-  return {{store(std::move(own)), store(std::move(installed))}, reliable};
+  return {{store(std::move(own)), store(std::move(installed))}, reusable};
+}
+
+base::Sha256 RecordFinder::digest_of_listed(const base::Sha256& reads) {
+  const std::lock_guard lock(mutex_);
+  return checked_.at(reads).digest_of_listed;
 }
 
 ReadsByDigest RecordFinder::reads_of(const cache::Record& record) {

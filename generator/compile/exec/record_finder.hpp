@@ -29,20 +29,24 @@ public:
 
   struct NewReads {
     std::vector<base::Sha256> digests{}; ///< For the step's record.
-    /// False if a file changed while the step ran, so that its result must not be stored.
-    bool reliable = true;
+    /// False if the step was not observed, or a file changed while it ran. Its record must then not
+    /// be stored.
+    bool reusable = true;
   };
 
-  /// Stores what a step that began at `start` has read.
+  /// Takes in what a step that began at `start` has read.
   NewReads add_reads(const FileAccesses& accesses, const FileView::Moment& start);
 
   /// The record must come from find(), or its reads from add_reads().
   ReadsByDigest reads_of(const cache::Record& record);
+  /// ObservedReads::digest_of_listed() of one of those.
+  base::Sha256 digest_of_listed(const base::Sha256& reads);
 
 private:
   struct CheckedReads {
     std::shared_ptr<const ObservedReads> reads;
     std::optional<std::string> change;
+    base::Sha256 digest_of_listed;
   };
 
   /// Null if the blob is missing.

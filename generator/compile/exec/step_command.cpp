@@ -29,9 +29,17 @@ StepCommand::StepCommand(const Plan& plan, const Step& step, const base::Path& s
       depfile_(scratch / ((step.outputs.empty() ? "" : step.outputs[0]) + ".d")),
       assembler_depfile_(depfile_.native() + ".as") {}
 
+bool StepCommand::may_use_precompiled_header() const {
+  return toolchain_.tools.contains("cc1plus") && step_.preprocesses() && step_.reads_source &&
+         step_.tool != Tool::preprocess && !step_.compiles_device_code();
+}
+
 base::Strings StepCommand::preprocessor_extras() const {
   const bool is_gcc = toolchain_.tools.contains("cc1plus");
-  base::Strings extras{"-Wp,-v"};
+  base::Strings extras;
+  if (may_use_precompiled_header()) {
+    extras.emplace_back("-H");
+  }
   if (!plan_.path_dependent) {
     base::append(extras, paths_.prefix_map_arguments());
     extras.push_back(fmt::format("-ffile-prefix-map={}=.", scratch_.string()));
@@ -54,6 +62,12 @@ os::Invocation StepCommand::invocation(const std::string& epoch) const {
                                                : toolchain_.step_environment()};
   invocation.environment["TMPDIR"] = scratch_.string();
   invocation.environment[epoch_variable] = epoch;
+  // Tools look at the folders in these, which would tie their records to one shell.
+  invocation.environment["PWD"] = invocation.folder.string();
+  invocation.environment["OLDPWD"] = std::nullopt;
+  if (step_.tool != Tool::link) {
+    invocation.environment["LIBRARY_PATH"] = std::nullopt;
+  }
   // Bare names, where possible: some tools write the names of their files into their output.
   const std::string prefix = runs_in_recipe_folder_ ? (scratch_ / "").string() : "";
   auto& arguments = invocation.arguments;
@@ -77,26 +91,32 @@ os::Invocation StepCommand::invocation(const std::string& epoch) const {
   return invocation;
 }
 
-ToolReport StepCommand::report(SearchPath search) const {
+ToolReport StepCommand::report(std::string& messages, bool failed) const {
+  ToolReport report{step_, scratch_};
+  if (may_use_precompiled_header()) {
+    report.also_listed = take_precompiled_headers(messages);
+  }
+  if (failed || !(step_.preprocesses() || step_.tool == Tool::link)) {
+    return report;
+  }
   const auto text = base::read_file(depfile_);
   const bool from_gcc = step_.tool == Tool::preprocess || step_.tool == Tool::host;
-  ToolReport report{.read = from_gcc ? parse_depfile(text) : parse_depfile_by_lines(text),
-                    .arguments = step_.arguments};
-  base::append(report.arguments, step_.response_file);
-  if (const auto listed = base::read_file_if_present(assembler_depfile_)) {
-    report.assembled = parse_depfile(*listed);
+  report.listed = from_gcc ? parse_depfile(text) : parse_depfile_by_lines(text);
+  if (const auto assembled = base::read_file_if_present(assembler_depfile_)) {
+    // It also lists the name in a .file directive, which need not be a file.
+    for (const auto& path : parse_depfile(*assembled)) {
+      if (base::is_file(base::Path(paths_.root()) / path)) {
+        report.also_listed.push_back(path);
+      }
+    }
   }
   // The step's own files are in its key already.
   const auto is_scratch = [&](const base::Path& path) {
     return path.is_absolute() ? path.native().starts_with(scratch_.native())
                               : !runs_in_recipe_folder_;
   };
-  std::erase_if(report.read, is_scratch);
-  std::erase_if(report.assembled, is_scratch);
-  std::erase_if(search.angled, is_scratch);
-  if (step_.tool != Tool::link) {
-    report.search = std::move(search);
-  }
+  std::erase_if(report.listed, is_scratch);
+  std::erase_if(report.also_listed, is_scratch);
   return report;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "base/error.hpp"
+#include "compile/inputs/file_view.hpp"
+#include "compile/inputs/time_macros.hpp"
 #include "compile/plan/plan.hpp"
 
 #include <memory>
-#include <set>
 
 namespace cupack::compile {
 
@@ -26,22 +27,27 @@ public:
 /// Unwinds the rest of a build after its first failure.
 class Cancelled : public std::exception {};
 
-/// The files that a tool used, other than those of its scratch folder.
+/// One thing that a tool asked of the file system.
+struct Access {
+  PortablePath path;
+  Aspect aspect = Aspect::type;
+  std::optional<std::string> found{}; ///< The answer that the tool got, if that is known.
+  bool listed = false;                ///< As Fact::listed.
+};
+
+/// How a tool used files other than those of its scratch folder.
 struct FileAccesses {
-  std::set<PortablePath> read{};
-  std::set<PortablePath> absent{};
-  std::set<PortablePath> present{};
-  /// On the search path but not read: harmless, unless they appeared after the tool looked.
-  std::set<PortablePath> passed_over{};
-  bool uses_epoch = false;     ///< __DATE__ or __TIME__.
-  bool uses_file_time = false; ///< __TIMESTAMP__.
+  std::vector<Access> accesses{}; ///< Sorted by path.
+  /// False if these are only the files of the tool's own dependency list.
+  bool observed = true;
+  TimeMacros time_macros{};
 };
 
 struct ToolResult {
   std::exception_ptr failure{};
   std::string diagnostics{};                    ///< With portable paths.
   std::map<std::string, std::string> outputs{}; ///< The bytes of each of the step's outputs.
-  std::optional<FileAccesses> accesses{};       ///< For a step that searches for files.
+  std::optional<FileAccesses> accesses{}; ///< If the step searches files; after a failure too.
   double elapsed_ms = 0;
   std::uint64_t peak_bytes = 0;
 };
@@ -63,6 +69,8 @@ class ToolRunner {
 public:
   virtual ~ToolRunner() = default;
 
+  /// Whether what the tools read can be observed at all.
+  virtual bool can_observe() = 0;
   /// Both arguments must outlive the result.
   virtual std::unique_ptr<Workspace> open_workspace(const Plan& plan, const JobTag& tag) = 0;
 };

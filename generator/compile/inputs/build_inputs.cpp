@@ -40,8 +40,18 @@ base::Strings BuildInputs::compiler_key() const {
 
 base::Strings BuildInputs::linker_key() const { return key_from(*this, Setting::Reach::linker); }
 
+base::Strings BuildInputs::search_key() const {
+  base::Strings words;
+  for (const auto& setting : settings) {
+    if (setting.reach == Setting::Reach::host_compiler) {
+      words.push_back(spell(setting));
+    }
+  }
+  return words;
+}
+
 package::InputsLock BuildInputs::lock() const {
-  package::InputsLock lock{.toolchain = toolchain, .targets = targets};
+  package::InputsLock lock{.revision = 2, .toolchain = toolchain, .targets = targets};
   for (const auto& setting : settings) {
     if (setting.lock_key) {
       lock.settings[*setting.lock_key] = setting.value.empty() ? "true" : setting.value;

@@ -15,7 +15,9 @@ struct Setting {
     commands,
     /// The host's linker sees it by some way other than its command, so it is in link steps' keys.
     linker,
-    /// Compilers may see it by such a way, so it is in every step's key.
+    /// The host compiler may, and so it is in the keys of the steps that search for files.
+    host_compiler,
+    /// Any tool may see it by such a way, so it is in every step's key.
     compilers,
   };
 
@@ -48,6 +50,8 @@ struct BuildInputs {
   /// What the key of a step must hold besides its command and its input files.
   base::Strings compiler_key() const;
   base::Strings linker_key() const;
+  /// What a step that searches for files adds to compiler_key().
+  base::Strings search_key() const;
   /// inputs.lock, as yet without files.
   package::InputsLock lock() const;
   /// Of all of this, for the up-to-date check.

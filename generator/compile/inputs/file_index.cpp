@@ -1,34 +1,60 @@
 #include "compile/inputs/file_index.hpp"
 
 #include "base/error.hpp"
+#include "base/format.hpp"
+#include "toolchain/toolchain.hpp"
+
+#include <sys/stat.h>
 
 namespace cupack::compile {
 namespace {
 
-/// A file that cannot be read matches no record, and the compiler will say what is wrong.
+/// What cannot be read matches no record, and the compiler will say what is wrong.
 template <class Read>
-void read_once(std::once_flag& flag, const base::Stamp& stamp, Read read) {
+void read_once(std::once_flag& flag, Read read) {
   std::call_once(flag, [&] {
     try {
-      if (stamp.is_file()) {
-        read();
-      }
+      read();
     } catch (const base::Error&) {
       return;
     }
   });
 }
 
+bool can_be_run(const PathState& state) {
+  return state.stamp.is_file() && (state.mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
+}
+
 } // namespace
 
 const std::optional<base::Sha256>& FileIndex::File::digest() {
-  read_once(hashed_, stamp_, [&] { digest_ = base::Sha256::of_file(path_); });
+  if (stamp().is_file()) {
+    read_once(read_, [&] {
+      constexpr std::uint64_t slower_than_a_note = 500'000;
+      digest_ = stamp().size > slower_than_a_note ? toolchain::remembered_digest(path_, *memo_)
+                                                  : base::Sha256::of_file(path_);
+      summary_ = digest_->hex();
+    });
+  }
   return digest_;
 }
 
-const Scan& FileIndex::File::scan() {
-  read_once(scanned_, stamp_, [&] { scan_ = scan_source(base::read_file(path_)); });
-  return scan_;
+const std::string& FileIndex::File::listing() {
+  read_once(read_, [&] {
+    listed_ = true;
+    base::wait_out_tick(stamp());
+    auto names = base::list_folder(path_);
+    std::erase_if(names, [](const std::string& name) { return name.starts_with(".cupack-"); });
+    summary_ = base::Sha256Hasher().fields(names).finish().hex();
+  });
+  return summary_;
+}
+
+const TimeMacros& FileIndex::File::time_macros() {
+  if (stamp().is_file()) {
+    read_once(searched_, [&] { time_macros_ = TimeMacros::in(base::read_file(path_)); });
+  }
+  return time_macros_;
 }
 
 FileIndex::File& FileIndex::at(const std::string& path) {
@@ -36,41 +62,131 @@ FileIndex::File& FileIndex::at(const std::string& path) {
   File& file = files_[path];
   lock.unlock();
   std::call_once(file.examined_, [&] {
+    file.memo_ = &memo_;
     file.path_ = path;
-    file.stamp_ = base::Stamp::settled(path);
+    file.state_ = PathState::settled(path.c_str());
     file.order_ = ++order_;
   });
   return file;
 }
 
-std::optional<base::Sha256> FileIndex::digest(const PortablePath& path) {
-  return at(paths_.to_local(path)).digest();
+FileIndex::File* FileIndex::find_program(std::string_view name) {
+  for (const auto folder : base::split(tools_path_, ":")) {
+    File& file = at(base::Path(paths_.root()) / folder / name);
+    if (can_be_run(file.state())) {
+      return &file;
+    }
+  }
+  return nullptr;
 }
 
-bool FileIndex::is_file(const PortablePath& path) {
-  return at(paths_.to_local(path)).stamp().is_file();
+std::string FileIndex::resolve(std::string_view path, int links_left) {
+  const auto slash = path.rfind('/');
+  if (slash == std::string_view::npos || links_left == 0) {
+    return std::string(path); // The root is the empty string here.
+  }
+  const std::string spelt_folder(path.substr(0, slash));
+  std::unique_lock lock(mutex_);
+  const auto known = real_folders_.find(spelt_folder);
+  std::string folder = known != real_folders_.end() ? known->second : "";
+  if (known == real_folders_.end()) {
+    lock.unlock();
+    folder = resolve(spelt_folder, links_left);
+    lock.lock();
+    real_folders_.emplace(spelt_folder, folder);
+  }
+  lock.unlock();
+
+  const auto name = path.substr(slash + 1);
+  if (name.empty() || name == ".") {
+    return folder;
+  }
+  if (name == "..") {
+    return folder.substr(0, folder.rfind('/'));
+  }
+  const auto& link = at(std::string(path)).state().link;
+  if (link.empty()) {
+    return folder.append("/").append(name);
+  }
+  return resolve(link.starts_with('/') ? link : folder + '/' + link, links_left - 1);
+}
+
+std::string FileIndex::real_path_answer(const PortablePath& path, std::string_view real) const {
+  const auto portable = paths_.to_portable(real.empty() ? "/" : real);
+  return portable == path ? "" : portable.text();
+}
+
+std::string FileIndex::examine(const PortablePath& path, Aspect aspect) {
+  if (aspect == Aspect::program) {
+    File* program = find_program(path.text());
+    return program != nullptr && program->digest() ? program->summary_ : "";
+  }
+  File& file = at(paths_.to_local(path));
+  const auto& state = file.state();
+  switch (aspect) {
+  case Aspect::contents:
+    return file.digest() ? file.summary_ : "";
+  case Aspect::executable:
+    return can_be_run(state) ? "yes" : "";
+  case Aspect::real_path: {
+    constexpr int most_links = 40;
+    return state.mode != 0 ? real_path_answer(path, resolve(file.path(), most_links)) : "nowhere";
+  }
+  case Aspect::link:
+    return paths_.text_to_portable(state.link);
+  case Aspect::listing:
+    return state.is_folder() ? file.listing() : "";
+  case Aspect::modified:
+    return std::to_string(state.stamp.modified_ns);
+  case Aspect::identity:
+    return fmt::format("{}.{}", state.device, state.stamp.inode);
+  case Aspect::twin:
+    return fmt::format("{} {}", examine(path, Aspect::contents),
+                       state.stamp.modified_ns / 1'000'000'000);
+  case Aspect::version:
+    return version_answer(state.stamp);
+  default:
+    return type_answer(state.mode);
+  }
 }
 
 bool FileIndex::unchanged_since(const PortablePath& path, const Moment& start) {
   const File& file = at(paths_.to_local(path));
-  if (base::Stamp::of(file.path_.c_str()) == file.stamp_ &&
-      (file.order_ < start.order || file.stamp_.changed_ns < start.clock_ns)) {
-    return true;
+  const bool listed = file.was_listed();
+  if (PathState::of(file.path_.c_str()).signature(listed) != file.state_.signature(listed)) {
+    return false;
   }
+  const auto changed_ns = file.stamp().changed_ns;
+  return file.order_ < start.order || changed_ns < start.clock_ns ||
+         // A folder's time moves with every name in it, which matters only to who listed it.
+         (file.state_.is_folder() && !listed) ||
+         // A time in the future is another machine's clock, and says nothing of this step.
+         changed_ns > base::file_clock_ns();
+}
+
+void FileIndex::note_change(const PortablePath& path) {
+  const auto local = paths_.to_local(path);
   const std::lock_guard lock(mutex_);
-  changed_during_steps_.push_back(file.path_);
-  return false;
+  // Once is enough: a file that really goes on changing is noticed by refresh(), and a tool that
+  // simply sees other files than we do must not keep the build from ending.
+  if (ever_changed_during_steps_.insert(local).second) {
+    changed_during_steps_.push_back(local);
+  }
 }
 
 base::Strings FileIndex::refresh() {
-  auto changed = std::exchange(changed_during_steps_, {});
+  base::Strings changed;
   std::erase_if(files_, [&](const auto& entry) {
-    const bool differs = base::Stamp::of(entry.first.c_str()) != entry.second.stamp_;
+    const auto& [path, file] = entry;
+    const bool differs =
+        PathState::of(path.c_str()).signature(false) != file.state_.signature(false);
     if (differs) {
-      changed.push_back(entry.first);
+      changed.push_back(path);
     }
     return differs;
   });
+  base::append(changed, std::exchange(changed_during_steps_, {}));
+  real_folders_.clear();
   return changed;
 }
 

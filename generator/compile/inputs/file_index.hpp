@@ -1,62 +1,87 @@
 #pragma once
 
-#include "base/hash.hpp"
-#include "base/stamp.hpp"
+#include "base/memo.hpp"
 #include "compile/inputs/file_view.hpp"
-#include "compile/inputs/include_scan.hpp"
 #include "compile/inputs/path_map.hpp"
+#include "compile/inputs/path_state.hpp"
+#include "compile/inputs/time_macros.hpp"
 
 #include <atomic>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 namespace cupack::compile {
 
-/// The input files on disk. Each is examined, hashed and scanned once. Thread-safe.
+/// The input files on disk. Each is examined and hashed once. Every answer follows from the states
+/// of paths that the index holds, so while those stay the same, all answers do. Thread-safe.
 class FileIndex : public FileView {
 public:
   class File {
   public:
     const std::string& path() const { return path_; }
-    const base::Stamp& stamp() const { return stamp_; }
+    const PathState& state() const { return state_; }
+    const base::Stamp& stamp() const { return state_.stamp; }
+    /// Whether the names in this folder were asked for.
+    bool was_listed() const { return listed_; }
     /// Nothing unless it is a regular file that can be read.
     const std::optional<base::Sha256>& digest();
-    const Scan& scan();
+    const TimeMacros& time_macros();
 
   private:
     friend class FileIndex;
 
+    const std::string& listing();
+
+    const base::Memo* memo_ = nullptr;
     std::string path_;
-    base::Stamp stamp_;
+    PathState state_;
     std::uint64_t order_ = 0;
     std::once_flag examined_;
-    std::once_flag hashed_;
-    std::once_flag scanned_;
+    std::once_flag read_;
+    std::once_flag searched_;
     std::optional<base::Sha256> digest_;
-    Scan scan_;
+    std::string summary_; ///< The answer to Aspect::contents, or for a folder to Aspect::listing.
+    TimeMacros time_macros_;
+    std::atomic<bool> listed_ = false;
   };
 
-  explicit FileIndex(const PathMap& paths) : paths_(paths) {}
+  /// `memo` keeps the digests of large files, such as compilers, between builds. `tools_path` is
+  /// the PATH that the tools run with.
+  explicit FileIndex(const PathMap& paths, base::Memo memo = base::Memo(""),
+                     std::string tools_path = "")
+      : paths_(paths), memo_(std::move(memo)), tools_path_(std::move(tools_path)) {}
 
   const PathMap& paths() const { return paths_; }
   /// `path` is absolute.
   File& at(const std::string& path);
+  /// What the tools' PATH gives for a bare name. Null if nothing.
+  File* find_program(std::string_view name);
+  /// The answer to Aspect::real_path for a path that resolves to `real`.
+  std::string real_path_answer(const PortablePath& path, std::string_view real) const;
 
-  std::optional<base::Sha256> digest(const PortablePath& path) override;
-  bool is_file(const PortablePath& path) override;
+  std::string examine(const PortablePath& path, Aspect aspect) override;
   Moment now() override { return {++order_, base::file_clock_ns()}; }
   bool unchanged_since(const PortablePath& path, const Moment& start) override;
+  void note_change(const PortablePath& path) override;
 
-  /// Returns the files that have changed since they were examined or while a step ran, and forgets
+  /// Returns the paths that have changed since they were examined or while a step ran, and forgets
   /// what it knew of them. Only while no other thread uses the index.
   base::Strings refresh();
   std::vector<const File*> files() const;
 
 private:
+  /// As realpath(), for an absolute path that exists.
+  std::string resolve(std::string_view path, int links_left);
+
   const PathMap& paths_;
+  base::Memo memo_;
+  std::string tools_path_;
   std::mutex mutex_;
   std::unordered_map<std::string, File> files_;
+  std::unordered_map<std::string, std::string> real_folders_;
   base::Strings changed_during_steps_;
+  std::set<std::string> ever_changed_during_steps_;
   std::atomic<std::uint64_t> order_ = 0;
 };
 

@@ -5,6 +5,27 @@
 
 namespace cupack::compile {
 
+/// A question about a path. The answers are text, which is empty where there is nothing to tell.
+/// The values are stored in the cache.
+enum class Aspect : char {
+  type = 'T',       ///< "file", "folder" or "other".
+  contents = 'C',   ///< The SHA-256 of a file that can be read.
+  executable = 'X', ///< "yes" for a file that can be run.
+  real_path = 'P',  ///< Where it is without links, as a portable path, if that is elsewhere.
+  link = 'L',       ///< A link's target.
+  listing = 'D',    ///< A digest of the names in a folder.
+  modified = 'M',   ///< A file's time.
+  program = 'G',    ///< The contents of the program that the tools' PATH gives for this bare name.
+  /// The answers to these two mean something only on this machine; what counts is which paths give
+  /// the same one.
+  identity = 'I', ///< The same for two paths of one file or folder.
+  twin = 'W', ///< The same for files that GCC's "#pragma once" takes for one: by time and bytes.
+  /// Differs whenever a file was replaced or written. For this machine alone, and never stored.
+  version = 'V',
+};
+
+inline bool is_local(Aspect aspect) { return aspect == Aspect::identity || aspect == Aspect::twin; }
+
 /// The input files, as the cache needs to see them. Until a build starts over, a question about a
 /// file always gets the same answer. Thread-safe.
 class FileView {
@@ -17,14 +38,19 @@ public:
 
   virtual ~FileView() = default;
 
-  /// Nothing unless it is a regular file that can be read.
-  virtual std::optional<base::Sha256> digest(const PortablePath& path) = 0;
-  virtual bool is_file(const PortablePath& path) = 0;
+  virtual std::string examine(const PortablePath& path, Aspect aspect) = 0;
 
   virtual Moment now() = 0;
   /// Whether the file has been as this view shows it from `start` until now. If not, nobody knows
   /// which contents a step that began then has read.
   virtual bool unchanged_since(const PortablePath& path, const Moment& start) = 0;
+  /// A step found something else at this path than the view shows.
+  virtual void note_change(const PortablePath& path) = 0;
+
+  /// Nothing unless it is a regular file that can be read.
+  std::optional<base::Sha256> digest(const PortablePath& path) {
+    return base::Sha256::parse(examine(path, Aspect::contents));
+  }
 };
 
 } // namespace cupack::compile

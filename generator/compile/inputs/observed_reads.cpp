@@ -2,58 +2,123 @@
 
 #include "base/text.hpp"
 
-namespace cupack::compile {
+#include <map>
 
-// Each item is a letter, its text and a NUL, since a file's name can hold any other byte.
+namespace cupack::compile {
+namespace {
+
+/// Numbers the answers that mean something only on this machine, in the order of first sight.
+class LocalAnswers {
+public:
+  std::string portable(Aspect aspect, std::string answer) {
+    if (!is_local(aspect)) {
+      return answer;
+    }
+    return std::to_string(numbers_.try_emplace(std::move(answer), numbers_.size()).first->second);
+  }
+
+private:
+  std::map<std::string, std::size_t> numbers_;
+};
+
+const char* how_it_differs(const Fact& fact, std::string_view now) {
+  switch (fact.aspect) {
+  case Aspect::type:
+  case Aspect::contents:
+    return fact.answer.empty() ? " appeared" : now.empty() ? " is gone" : " changed";
+  case Aspect::real_path:
+  case Aspect::link:
+  case Aspect::identity:
+    return " leads to another place";
+  case Aspect::modified:
+  case Aspect::twin:
+    return " has another time";
+  case Aspect::program:
+    return " is another program on PATH";
+  default:
+    return " changed";
+  }
+}
+
+// Items that are no facts. The letters are not those of an Aspect.
+constexpr char epoch_item = 'e';
+constexpr char listed_contents_item = 'c';
+constexpr char unusable_item = '!';
+
+} // namespace
+
+void ObservedReads::number_local_answers() {
+  LocalAnswers numbers;
+  for (auto& fact : facts) {
+    fact.answer = numbers.portable(fact.aspect, std::move(fact.answer));
+  }
+}
+
+base::Sha256 ObservedReads::digest_of_listed() const {
+  base::Sha256Hasher hasher;
+  for (const auto& fact : facts) {
+    if (fact.listed) {
+      hasher.field(fact.path.text()).field(fact.answer);
+    }
+  }
+  return hasher.field(epoch.value_or("")).finish();
+}
+
+// Each item is a letter, then a path and an answer that each end in a NUL, since a file's name can
+// hold any other byte.
 std::string ObservedReads::encode() const {
   std::string bytes;
-  const auto put = [&](char letter, std::string_view text) {
-    bytes.append(1, letter).append(text).append(1, '\0');
+  const auto put = [&](char letter, std::string_view path, std::string_view answer) {
+    bytes.append(1, letter).append(path).append(1, '\0').append(answer).append(1, '\0');
   };
-  for (const auto& [path, digest] : read) {
-    put('R', digest.hex() + path.text());
-  }
-  for (const auto& path : absent) {
-    put('A', path.text());
-  }
-  for (const auto& path : present) {
-    put('P', path.text());
+  for (const auto& fact : facts) {
+    put(fact.listed ? listed_contents_item : static_cast<char>(fact.aspect), fact.path.text(),
+        fact.answer);
   }
   if (epoch) {
-    put('E', *epoch);
+    put(epoch_item, "", *epoch);
+  }
+  if (!observed || !reusable) {
+    put(unusable_item, "", observed ? "" : "unobserved");
   }
   return bytes;
 }
 
 std::optional<ObservedReads> ObservedReads::decode(std::string_view bytes) {
   ObservedReads reads;
-  for (const auto item : base::split(bytes, {"\0", 1})) {
-    const auto text = item.substr(1);
-    const auto digest = item[0] == 'R' ? base::Sha256::parse(text.substr(0, 64)) : std::nullopt;
-    if (digest) {
-      reads.read.emplace(PortablePath::parse(text.substr(64)), *digest);
-    } else if (item[0] == 'A' || item[0] == 'P') {
-      (item[0] == 'A' ? reads.absent : reads.present).insert(PortablePath::parse(text));
-    } else if (item[0] == 'E') {
-      reads.epoch = text;
-    } else {
+  while (!bytes.empty()) {
+    const char letter = bytes[0];
+    const auto path_end = bytes.find('\0', 1);
+    const auto end = path_end == std::string_view::npos ? path_end : bytes.find('\0', path_end + 1);
+    if (end == std::string_view::npos || !base::contains("TCXPLDMGIWce", {&letter, 1})) {
       return std::nullopt;
     }
+    std::string answer(bytes.substr(path_end + 1, end - path_end - 1));
+    if (letter == epoch_item) {
+      reads.epoch = std::move(answer);
+    } else {
+      const bool listed = letter == listed_contents_item;
+      reads.facts.push_back({PortablePath::parse(bytes.substr(1, path_end - 1)),
+                             listed ? Aspect::contents : static_cast<Aspect>(letter),
+                             std::move(answer), listed});
+    }
+    bytes.remove_prefix(end + 1);
   }
   return reads;
 }
 
 std::optional<std::string> ObservedReads::first_change(FileView& files,
                                                        std::string_view current_epoch) const {
-  for (const auto& [path, digest] : read) {
-    if (const auto now = files.digest(path); now != digest) {
-      return base::quote(path.text()) + (now ? " changed" : " is gone");
-    }
-  }
-  for (const auto* paths : {&absent, &present}) {
-    for (const auto& path : *paths) {
-      if (files.is_file(path) != (paths == &present)) {
-        return base::quote(path.text()) + (paths == &present ? " is gone" : " appeared");
+  // The sources and headers first, since a change to one of those is the best explanation.
+  for (const bool listed : {true, false}) {
+    LocalAnswers numbers;
+    for (const auto& fact : facts) {
+      if (fact.listed != listed) {
+        continue;
+      }
+      const auto now = numbers.portable(fact.aspect, files.examine(fact.path, fact.aspect));
+      if (now != fact.answer) {
+        return base::quote(fact.path.text()) + how_it_differs(fact, now);
       }
     }
   }

@@ -2,21 +2,37 @@
 
 #include "compile/inputs/file_view.hpp"
 
-#include <map>
-#include <set>
+#include <vector>
 
 namespace cupack::compile {
 
-/// The files that one run of a step depended on. While all of this still holds, the step would give
-/// the same result again.
+/// One thing that a step found out about one path.
+struct Fact {
+  PortablePath path;
+  Aspect aspect = Aspect::type;
+  std::string answer{};
+  /// The tool's own dependency list names the file. Only those go into inputs.lock, which so is the
+  /// same whether the tool was observed or not.
+  bool listed = false;
+};
+
+/// What one run of a step depended on. While all of this still holds, the step would give the same
+/// result again.
 struct ObservedReads {
-  std::map<PortablePath, base::Sha256> read{};
-  std::set<PortablePath> absent{};  ///< Looked for in vain.
-  std::set<PortablePath> present{}; ///< Tested for, but not read.
+  std::vector<Fact> facts{};
   /// The value of SOURCE_DATE_EPOCH, for a source that uses the time.
   std::optional<std::string> epoch{};
-  /// Equals no real epoch, so a source that uses __TIMESTAMP__ is always preprocessed.
-  static constexpr std::string_view no_epoch = "none";
+  /// False if the facts are only those of the tool's dependency list.
+  bool observed = true;
+  /// False if the step must run again however the files are. Such a list is never stored.
+  bool reusable = true;
+
+  /// Replaces the answers about identity and twins by numbers, equal for equal answers, so that
+  /// they can be compared with another machine's.
+  void number_local_answers();
+
+  /// Of the listed files, which are the same wherever and however the step ran.
+  base::Sha256 digest_of_listed() const;
 
   std::string encode() const;
   static std::optional<ObservedReads> decode(std::string_view bytes);

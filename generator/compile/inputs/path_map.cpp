@@ -143,6 +143,14 @@ std::string PathMap::text_to_local(std::string_view text) const {
   return out;
 }
 
+base::Strings PathMap::places() const {
+  base::Strings all{root_};
+  for (const auto& place : by_name_) {
+    all.push_back(fmt::format("{}={}", place.name.text(), place.folder));
+  }
+  return all;
+}
+
 base::Strings PathMap::prefix_map_arguments() const {
   base::Strings arguments;
   // The last one that matches wins.

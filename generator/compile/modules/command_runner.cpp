@@ -8,7 +8,9 @@ std::string explain_miss(const Plan& plan, const Execution& execution,
   if (last_settings.empty()) {
     return execution.change.value_or("it was not built before");
   }
-  const auto* otherwise = plan.only_links() ? "what it links is new" : "it is not in the cache";
+  const auto* otherwise = execution.unobserved ? "what it reads is not observed"
+                          : plan.only_links()  ? "what it links is new"
+                                               : "it is not in the cache";
   return describe_change(last_settings, settings).value_or(execution.change.value_or(otherwise));
 }
 
@@ -46,6 +48,7 @@ CommandResult CommandRunner::run(const ConfiguredModule& module, const NvccComma
 
 CommandResult CommandRunner::run(ExecutionRequest request, base::Strings settings) {
   base::append(settings, request.plan.key_extras);
+  base::append(settings, request.plan.search_key_extras);
   for (auto& word : settings) {
     word = base::printable(word);
   }

@@ -4,9 +4,16 @@
 
 namespace cupack::compile {
 
-/// The package's inputs.lock: the build's inputs, and every file that went into the package.
-package::InputsLock make_inputs_lock(const BuildInputs& inputs, const ModuleResults& results,
-                                     const std::vector<CopiedFile>& copies);
+struct NewLock {
+  package::InputsLock lock{};
+  /// Those of its files that only flags name. A lock of revision 1 does not have them.
+  base::Strings only_named{};
+};
+
+/// The package's inputs.lock: the build's inputs, and the files that the tools' dependency lists
+/// and the flags name. What only the observer saw is left out, so observing changes no byte.
+NewLock make_inputs_lock(const BuildInputs& inputs, const ModuleResults& results,
+                         const std::vector<CopiedFile>& copies, FileIndex& files);
 
 /// --locked: an inputs.lock that the build must match. A mismatch is an Error that lists what
 /// differs. Without the option, everything matches.
@@ -16,9 +23,11 @@ public:
 
   /// Checks all that can be known before compiling.
   void check_early(const BuildInputs& inputs, FileView& files) const;
-  void check(const package::InputsLock& actual) const;
+  void check(const NewLock& actual, FileView& files, base::Reporter& reporter) const;
 
 private:
+  void require_equal(package::InputsLock actual) const;
+
   base::Path path_;
   std::optional<package::InputsLock> expected_;
 };

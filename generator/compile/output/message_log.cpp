@@ -10,6 +10,13 @@ void Message::show(base::Reporter& reporter) const {
   }
 }
 
+void MessageLog::note(std::string_view text) {
+  const std::lock_guard lock(mutex_);
+  if (notes_shown_.emplace(text).second) {
+    next_.note(text);
+  }
+}
+
 void MessageLog::add(Message message) {
   const std::lock_guard lock(mutex_);
   if (shown_.insert(message).second) {

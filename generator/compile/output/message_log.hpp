@@ -25,7 +25,7 @@ class MessageLog : public base::Reporter {
 public:
   explicit MessageLog(base::Reporter& next) : next_(next) {}
 
-  void note(std::string_view text) override { next_.note(text); }
+  void note(std::string_view text) override;
   void warning(std::string_view text) override { add({Message::Kind::warning, std::string(text)}); }
   void verbatim(std::string_view text) override {
     add({Message::Kind::verbatim, std::string(text)});
@@ -41,6 +41,7 @@ private:
   std::mutex mutex_;
   std::vector<Message> messages_;
   std::set<Message> shown_;
+  std::set<std::string> notes_shown_;
 };
 
 } // namespace cupack::compile

@@ -1,26 +1,36 @@
 #include "compile/output/rebuild_triggers.hpp"
 
+#include "compile/plan/named_files.hpp"
+#include "recipe/glob.hpp"
+
 namespace cupack::compile {
 namespace {
 
+std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
+
 class TriggerList {
 public:
-  TriggerList(const Project& project, FileIndex& index) : project_(project), index_(index) {}
-
-  /// The recipe, its sources and the tools.
-  void add_project() {
-    const auto& recipe = project_.recipe;
+  /// Starts with the recipe, its sources, the files that its flags name, and the tools.
+  explicit TriggerList(const Project& project) : project_(project), paths_(*project.paths) {
+    const auto& recipe = project.recipe;
     folders_.insert(recipe.folders_listed.begin(), recipe.folders_listed.end());
     for (const auto& entry : recipe.files_read) {
       add_file(entry.first);
     }
-    for (const auto& module : project_.modules) {
+    for (const auto& module : project.modules) {
       files_.insert(module.flags.option_files.begin(), module.flags.option_files.end());
-      for (const auto& source : module.skipped ? base::Strings() : module.recipe->sources) {
+      if (!module.is_compiled()) {
+        continue;
+      }
+      for (const auto& source : module.recipe->sources) {
         add_file(recipe.root / source);
       }
+      for (const auto& path : files_named_by(module.flags, paths_)) {
+        add_file(paths_.to_local(path));
+      }
+      searched_.merge(search_folders(module.flags, paths_));
     }
-    if (const auto* toolchain = project_.toolchain()) {
+    if (const auto* toolchain = project.toolchain()) {
       const auto tools = toolchain->files();
       files_.insert(tools.begin(), tools.end());
     }
@@ -29,41 +39,128 @@ public:
   void add_file(const base::Path& path) { files_.insert(path.string()); }
 
   void add_reads(const ObservedReads& reads) {
-    const auto& paths = *project_.paths;
-    for (const auto& entry : reads.read) {
-      files_.insert(paths.to_local(entry.first));
+    std::set<std::string> header_folders;
+    for (const auto& fact : reads.facts) {
+      if (fact.listed && !fact.path.is_installed()) {
+        header_folders.insert(parent_of(paths_.to_local(fact.path)));
+      }
     }
-    for (const auto& path : reads.present) {
-      files_.insert(paths.to_local(path));
+    for (const auto& fact : reads.facts) {
+      if (fact.aspect != Aspect::program) {
+        add_fact(fact, header_folders);
+      }
     }
-    for (const auto& path : reads.absent) {
-      if (!path.is_installed()) {
-        const auto local = paths.to_local(path);
-        folders_.insert(local.substr(0, local.rfind('/') + 1));
+    if (!reads.observed) {
+      unobserved_header_folders_.merge(header_folders);
+    }
+  }
+
+  /// A tool that failed unobserved may have left no list of what it read.
+  void add_left_out(const ConfiguredModule& module, bool observed) {
+    const auto& root = project_.recipe.root;
+    if (const auto& prebuilt = module.recipe->prebuilt; prebuilt && prebuilt->path) {
+      folders_.insert((root / *prebuilt->path).parent_path().string());
+    }
+    if (observed) {
+      return;
+    }
+    auto folders = search_folders(module.flags, paths_);
+    for (const auto& source : module.recipe->sources) {
+      folders.insert((root / source).parent_path());
+    }
+    for (const auto& folder : folders) {
+      unobserved_header_folders_.insert(folder);
+      recipe::Globber globber(folder);
+      for (const char* pattern : {"**/*.h*", "**/*.cuh", "**/*.in[cl]"}) {
+        for (const auto& name : is_installed(folder) ? base::Strings() : globber.match(pattern)) {
+          add_file(base::Path(folder) / name);
+        }
       }
     }
   }
 
-  /// A module that could not be made has no list of what it read.
-  void add_left_out(const ConfiguredModule& module) {
-    const auto& root = project_.recipe.root;
-    std::set<base::Path> seen;
-    for (const auto& source : module.recipe->sources) {
-      add_includes(root / source, module, seen);
-    }
-    if (const auto& prebuilt = module.recipe->prebuilt; prebuilt && prebuilt->path) {
-      folders_.insert((root / *prebuilt->path).parent_path().string());
+  RebuildTriggers finish() {
+    add_folders_for_unobserved();
+    return {existing_files(), existing_folders()};
+  }
+
+private:
+  bool is_installed(const std::string& path) const {
+    return paths_.to_portable(path + '/').is_installed();
+  }
+
+  /// Calls `visit` with each folder above `path` that is one of `folders`.
+  template <class Visit>
+  static void for_each_above(std::string path, const std::set<std::string>& folders, Visit visit) {
+    for (; !path.empty(); path = parent_of(path)) {
+      if (folders.contains(path) || folders.contains(path + '/') || folders.contains(path + "/.")) {
+        visit(path);
+      }
     }
   }
 
-  base::Strings files() const {
+  void add_fact(const Fact& fact, const std::set<std::string>& header_folders) {
+    const auto local = paths_.to_local(fact.path);
+    // Compilers also try many places of their own, such as /opt and /etc. Those are not watched:
+    // Cargo would scan all that is below them.
+    const auto root = fact.path.root();
+    bool is_users = root == PortablePath::Root::recipe || root == PortablePath::Root::external;
+    if (!is_users && !fact.path.is_installed()) {
+      for (const auto* folders : {&std::as_const(searched_), &header_folders}) {
+        for_each_above(local, *folders, [&](const std::string&) { is_users = true; });
+      }
+    }
+    if (fact.listed || (fact.aspect == Aspect::contents && !fact.path.is_installed())) {
+      add_file(local);
+    }
+    if (!is_users) {
+      return;
+    }
+    if (fact.aspect == Aspect::listing) {
+      folders_.insert(local);
+    } else if (fact.aspect == Aspect::type && fact.answer.empty()) {
+      folders_.insert(parent_of(local));
+    } else if (fact.aspect == Aspect::type || fact.aspect == Aspect::real_path) {
+      add_file(local);
+    }
+    // Build systems look through links, so a retargeted one shows only in the folder that holds it.
+    for (auto path = local; !path.empty() && checked_for_links_.insert(path).second;
+         path = parent_of(path)) {
+      std::error_code gone;
+      if (!(project_.recipe.root / "").native().starts_with(path + '/') &&
+          std::filesystem::is_symlink(path, gone)) {
+        folders_.insert(parent_of(path));
+      }
+    }
+  }
+
+  /// Nobody knows where the compiler looked in vain, so this takes every folder in which a new
+  /// header could shadow one that it read.
+  void add_folders_for_unobserved() {
+    if (unobserved_header_folders_.empty()) {
+      return;
+    }
+    std::set<std::string> subfolders{""};
+    for (const auto& folder : unobserved_header_folders_) {
+      folders_.insert(folder);
+      for_each_above(folder, searched_, [&](const std::string& above) {
+        subfolders.insert(folder.substr(above.size()));
+      });
+    }
+    for (const auto& folder : searched_) {
+      for (const auto& below : is_installed(folder) ? std::set<std::string>() : subfolders) {
+        folders_.insert(folder + below);
+      }
+    }
+  }
+
+  base::Strings existing_files() const {
     std::set<std::string> plain;
     for (const base::Path file : files_) {
       if (!base::is_file(file)) {
         continue;
       }
-      // Ninja shortens "x/../y" to "y" without looking at the disk, which is wrong where x is a
-      // link.
+      // Ninja shortens "x/../y" to "y" without looking at the disk, which is wrong if x is a link.
       plain.insert(base::contains(file.native(), "/../")
                        ? std::filesystem::canonical(file.parent_path()) / file.filename()
                        : file.lexically_normal());
@@ -71,36 +168,23 @@ public:
     return {plain.begin(), plain.end()};
   }
 
-  base::Strings folders() const {
+  base::Strings existing_folders() const {
     std::set<std::string> there;
     for (base::Path folder : folders_) {
       // What is not there can be watched only through the nearest folder that is.
-      while (!base::is_folder(folder)) {
+      while (!folder.empty() && !base::is_folder(folder)) {
         folder = folder.parent_path();
       }
-      there.insert(std::filesystem::canonical(folder));
+      there.insert(std::filesystem::canonical(folder.empty() ? "/" : folder));
     }
     return {there.begin(), there.end()};
   }
 
-private:
-  void add_includes(const base::Path& file, const ConfiguredModule& module,
-                    std::set<base::Path>& seen) {
-    if (!base::is_file(file)) {
-      folders_.insert(file.parent_path().string());
-    } else if (seen.insert(std::filesystem::canonical(file)).second) {
-      add_file(file);
-      for (const auto& lookup : index_.at(file.string()).scan().lookups) {
-        add_includes(file.parent_path() / lookup.name, module, seen);
-        for (const auto& folder : module.flags.includes) {
-          add_includes(project_.recipe.root / folder / lookup.name, module, seen);
-        }
-      }
-    }
-  }
-
   const Project& project_;
-  FileIndex& index_;
+  const PathMap& paths_;
+  std::set<std::string> searched_;
+  std::set<std::string> unobserved_header_folders_;
+  std::set<std::string> checked_for_links_;
   std::set<std::string> files_;
   std::set<std::string> folders_;
 };
@@ -108,13 +192,13 @@ private:
 } // namespace
 
 RebuildTriggers find_rebuild_triggers(const Project& project, const ModuleResults& results,
-                                      const std::vector<CopiedFile>& copies, FileIndex& files) {
-  TriggerList list(project, files);
-  list.add_project();
+                                      const std::vector<CopiedFile>& copies) {
+  TriggerList list(project);
   for (const auto& copy : copies) {
     list.add_file(copy.path);
   }
   std::set<base::Sha256> seen;
+  bool observed = true;
   for (const auto& job : results.jobs) {
     if (job.prebuilt) {
       list.add_file(job.prebuilt->path);
@@ -122,13 +206,14 @@ RebuildTriggers find_rebuild_triggers(const Project& project, const ModuleResult
     for (const auto& [digest, reads] : job.record.reads) {
       if (seen.insert(digest).second) {
         list.add_reads(*reads);
+        observed = observed && reads->observed;
       }
     }
   }
   for (const auto* module : results.left_out) {
-    list.add_left_out(*module);
+    list.add_left_out(*module, observed);
   }
-  return {list.files(), list.folders()};
+  return list.finish();
 }
 
 } // namespace cupack::compile

@@ -12,6 +12,6 @@ struct RebuildTriggers {
 };
 
 RebuildTriggers find_rebuild_triggers(const Project& project, const ModuleResults& results,
-                                      const std::vector<CopiedFile>& copies, FileIndex& files);
+                                      const std::vector<CopiedFile>& copies);
 
 } // namespace cupack::compile

@@ -19,6 +19,15 @@ std::optional<base::Error> error_of(const std::function<void()>& work) {
   }
 }
 
+TreeUpdate::TreeUpdate(const Project& project, const BuildInputs& inputs, const Options& options,
+                       const Epoch& epoch, const base::Memo& memo, base::Reporter& reporter)
+    : project_(project), inputs_(inputs), options_(options), epoch_(epoch),
+      lock_check_(options.run.locked),
+      files_(*project.paths, memo,
+             project.toolchain() != nullptr ? project.toolchain()->path_for_steps().value_or("")
+                                            : ""),
+      messages_(reporter) {}
+
 bool TreeUpdate::a_source_changed(int attempt) {
   const auto changed = files_.refresh();
   if (changed.empty()) {
@@ -34,21 +43,20 @@ bool TreeUpdate::a_source_changed(int attempt) {
 }
 
 bool TreeUpdate::is_repeatable(const ModuleResults& results) const {
-  const auto follows_the_clock = [&](const ReadsByDigest::value_type& list) {
-    const auto& epoch = list.second->epoch;
-    return epoch && (!epoch_.fixed || *epoch == ObservedReads::no_epoch);
+  const auto must_run_again = [&](const ReadsByDigest::value_type& list) {
+    return !list.second->reusable || (list.second->epoch && !epoch_.fixed);
   };
   return std::none_of(results.jobs.begin(), results.jobs.end(), [&](const JobResult& job) {
     // Failures are not cached, so a module that did not compile is tried again.
     return (job.module->is_compiled() && results.left_out.contains(job.module)) ||
-           std::any_of(job.record.reads.begin(), job.record.reads.end(), follows_the_clock);
+           std::any_of(job.record.reads.begin(), job.record.reads.end(), must_run_again);
   });
 }
 
 PackageSummary TreeUpdate::write(PackageBuilder& package, ModuleResults results,
                                  const BuildResult& so_far, const UpToDateCheck& up_to_date) {
-  const auto lock = make_inputs_lock(inputs_, results, package.copies());
-  lock_check_.check(lock);
+  const auto lock = make_inputs_lock(inputs_, results, package.copies(), files_);
+  lock_check_.check(lock, files_, messages_);
   const bool repeatable = is_repeatable(results);
   const auto& tree = options_.run.tree;
   std::optional<FlatFiles> flat;
@@ -70,7 +78,7 @@ PackageSummary TreeUpdate::write(PackageBuilder& package, ModuleResults results,
                           messages_.messages(), files_, outputs);
     }
   };
-  return summarise(package.commit(std::move(results), lock, {stage_flat, finish}));
+  return summarise(package.commit(std::move(results), lock.lock, {stage_flat, finish}));
 }
 
 TreeUpdate::Outcome TreeUpdate::run(ModuleBuilder& modules, const UpToDateCheck& up_to_date,
@@ -83,7 +91,7 @@ TreeUpdate::Outcome TreeUpdate::run(ModuleBuilder& modules, const UpToDateCheck&
       PackageBuilder package(project_, options_, files_);
       auto results = modules.build(files_, package.stager(), messages_);
       result = {.images = list_images(results, result.images),
-                .triggers = find_rebuild_triggers(project_, results, package.copies(), files_)};
+                .triggers = find_rebuild_triggers(project_, results, package.copies())};
       timeline.end_phase("compile");
       base::throw_if_interrupted();
       if (results.error) {

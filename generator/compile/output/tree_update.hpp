@@ -20,9 +20,7 @@ public:
   };
 
   TreeUpdate(const Project& project, const BuildInputs& inputs, const Options& options,
-             const Epoch& epoch, base::Reporter& reporter)
-      : project_(project), inputs_(inputs), options_(options), epoch_(epoch),
-        lock_check_(options.run.locked), files_(*project.paths), messages_(reporter) {}
+             const Epoch& epoch, const base::Memo& memo, base::Reporter& reporter);
 
   Outcome run(ModuleBuilder& modules, const UpToDateCheck& up_to_date, Timeline& timeline);
 

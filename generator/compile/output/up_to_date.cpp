@@ -4,6 +4,8 @@
 
 #include "compile/output/up_to_date.hpp"
 
+#include "compile/exec/observer_probe.hpp"
+
 #include <cstring>
 
 namespace cupack::compile {
@@ -112,8 +114,9 @@ BuildResult read_result(NoteReader& note) {
 
 UpToDateCheck::UpToDateCheck(const BuildInputs& inputs, const RunOptions& options,
                              const base::Memo& memo)
-    : enabled_(!options.shard && !options.locked && !options.remote_write), memo_(memo),
-      tree_(options.tree), fingerprint_(inputs.fingerprint().hex()) {}
+    : enabled_(observing_is_allowed() && !options.shard && !options.locked &&
+               !options.remote_write),
+      memo_(memo), tree_(options.tree), fingerprint_(inputs.fingerprint().hex()) {}
 
 std::optional<BuildResult> UpToDateCheck::recall(base::Reporter& reporter) const {
   const auto text = enabled_ ? memo_.recall("trees", tree_) : std::nullopt;
@@ -123,7 +126,8 @@ std::optional<BuildResult> UpToDateCheck::recall(base::Reporter& reporter) const
   }
   for (auto left = note.number(); left > 0; --left) {
     const auto path = note.text();
-    if (base::Stamp::of(path.c_str()).text() != note.text()) {
+    const bool with_listing = note.choice<bool>();
+    if (PathState::of(path.c_str()).signature(with_listing) != note.text()) {
       return std::nullopt;
     }
   }
@@ -144,11 +148,13 @@ void UpToDateCheck::remember(const BuildResult& result, const std::vector<Messag
   note.number(inputs.size() + outputs.size());
   for (const auto* file : inputs) {
     note.text(file->path());
-    note.text(file->stamp().text());
+    note.choice(file->was_listed());
+    note.text(file->state().signature(file->was_listed()));
   }
   for (const auto& path : outputs) {
     note.text(path.native());
-    note.text(base::Stamp::settled(path).text());
+    note.choice(false);
+    note.text(PathState::settled(path.c_str()).signature(false));
   }
   note.number(messages.size());
   for (const auto& message : messages) {

@@ -55,15 +55,19 @@ void drop_unused_outputs(Plan& plan) {
   }
 }
 
-bool tool_is_given_any(const Plan& plan, Tool tool, const base::Strings& words) {
-  return std::any_of(plan.steps.begin(), plan.steps.end(), [&](const Step& step) {
-    return step.tool == tool &&
-           std::find_first_of(step.arguments.begin(), step.arguments.end(), words.begin(),
-                              words.end()) != step.arguments.end();
+bool cicc_is_given_any(const toolchain::DryRun& run, const base::Strings& words) {
+  return std::any_of(run.commands.begin(), run.commands.end(), [&](const base::Strings& command) {
+    return tool_of(command) == Tool::cicc &&
+           std::find_first_of(command.begin(), command.end(), words.begin(), words.end()) !=
+               command.end();
   });
 }
 
 } // namespace
+
+bool has_line_info(const toolchain::DryRun& run) {
+  return cicc_is_given_any(run, {"-g", "--debug_mode", "-show-src", "-generate-line-info"});
+}
 
 Plan read_plan(const toolchain::DryRun& run, const base::Strings& given,
                const std::string& result) {
@@ -102,9 +106,9 @@ Plan read_plan(const toolchain::DryRun& run, const base::Strings& given,
   }
   drop_unused_outputs(plan);
   plan.path_dependent =
-      tool_is_given_any(plan, Tool::cicc, {"-g", "--debug_mode", "-show-src", "-lto", "-olto"});
-  plan.keeps_lines =
-      plan.path_dependent || tool_is_given_any(plan, Tool::cicc, {"-generate-line-info"});
+      cicc_is_given_any(run, {"-g", "--debug_mode", "-show-src", "-lto", "-olto"});
+  plan.has_line_info = has_line_info(run);
+  plan.keeps_lines = plan.path_dependent || plan.has_line_info;
   return plan;
 }
 

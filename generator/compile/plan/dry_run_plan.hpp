@@ -15,4 +15,7 @@ constexpr std::string_view seed_placeholder = "CUPACK_SEED";
 /// the scratch folder at the start. A run that is not understood is an Error that says why.
 Plan read_plan(const toolchain::DryRun& run, const base::Strings& given, const std::string& result);
 
+/// Whether the device code of that run would name its sources.
+bool has_line_info(const toolchain::DryRun& run);
+
 } // namespace cupack::compile

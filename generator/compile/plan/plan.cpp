@@ -14,6 +14,12 @@ bool Step::preprocesses() const {
   return tool == Tool::preprocess || tool == Tool::host || (tool == Tool::nvcc && reads_source);
 }
 
+bool Step::compiles_device_code() const {
+  const auto is_cuda = [](const std::string& word) { return word.ends_with(".cu"); };
+  return tool == Tool::cicc || tool == Tool::ptxas ||
+         (tool == Tool::nvcc && std::any_of(arguments.begin(), arguments.end(), is_cuda));
+}
+
 bool Plan::only_links() const {
   return std::none_of(steps.begin(), steps.end(), [](const Step& step) {
     return step.reads_source && step.tool != Tool::link;
@@ -22,13 +28,20 @@ bool Plan::only_links() const {
 
 Plan with_command_digests(Plan plan, const PathMap& paths) {
   // Change this whenever the same key would come to stand for other bytes.
-  constexpr std::string_view key_format = "cupack step 2";
+  constexpr std::string_view key_format = "cupack step 3";
   for (auto& step : plan.steps) {
+    // In other plans, cupack gives every source the same time before ptxas can look it up.
+    step.records_file_times =
+        plan.has_line_info && plan.path_dependent && step.compiles_device_code();
+    step.searches_files = step.records_file_times || step.preprocesses() ||
+                          step.tool == Tool::nvcc || step.tool == Tool::nvlink ||
+                          step.tool == Tool::link;
     auto command = paths.flags_to_portable(step.arguments);
     command.front().clear(); // The program counts by its digest, which is among the extras.
     base::append(command, paths.flags_to_portable(step.response_file));
     base::Sha256Hasher hasher;
     hasher.field(key_format).field(name_of(step.tool)).fields(command).fields(step.outputs);
+    hasher.fields(step.searches_files ? plan.search_key_extras : base::Strings());
     step.command_digest = hasher.fields(plan.key_extras).finish();
   }
   return plan;

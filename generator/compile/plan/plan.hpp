@@ -47,9 +47,15 @@ struct Step {
   base::Strings response_file{};
   /// All of the step's cache key but its inputs. Set by with_command_digests().
   base::Sha256 command_digest{};
+  /// It may read files other than its inputs, so it is skipped only if those were observed. Set by
+  /// with_command_digests(), like the next.
+  bool searches_files = false;
+  /// It writes the times of the sources into line information.
+  bool records_file_times = false;
 
   /// Whether it runs the preprocessor, alone or as part of a compile.
   bool preprocesses() const;
+  bool compiles_device_code() const;
 };
 
 /// The steps that make one file.
@@ -58,12 +64,16 @@ struct Plan {
   std::string result{};      ///< That file's name in the scratch folder.
   /// The result holds line numbers, so even a new blank line changes it.
   bool keeps_lines = false;
+  /// Its device code names the sources, as under -G or -lineinfo.
+  bool has_line_info = false;
   /// The result depends on where the sources are, or a tool reads files relative to them. Another
   /// checkout cannot use it.
   bool path_dependent = false;
   /// What affects the result without showing in a command, such as variables and the tools'
   /// digests.
   base::Strings key_extras{};
+  /// Likewise, for the steps that search for files.
+  base::Strings search_key_extras{};
 
   /// Whether it only joins what other plans compiled.
   bool only_links() const;

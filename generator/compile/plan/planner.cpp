@@ -2,8 +2,8 @@
 
 #include "base/format.hpp"
 #include "compile/plan/dry_run_plan.hpp"
+#include "compile/plan/named_files.hpp"
 #include "compile/plan/shell_safety.hpp"
-#include "toolchain/host.hpp"
 
 #include <algorithm>
 
@@ -48,8 +48,8 @@ bool has_flag(const toolchain::Flags& flags, const base::Strings& beginnings) {
 Planner::Planner(const toolchain::Toolchain& toolchain, const BuildInputs& inputs,
                  EngineKind engine, FileIndex& files, const base::Memo& memo,
                  base::Reporter& reporter)
-    : toolchain_(toolchain), compiler_key_(inputs.compiler_key()), engine_(engine), files_(files),
-      paths_(files.paths()), memo_(memo), reporter_(reporter) {}
+    : toolchain_(toolchain), compiler_key_(inputs.compiler_key()), search_key_(inputs.search_key()),
+      engine_(engine), files_(files), paths_(files.paths()), memo_(memo), reporter_(reporter) {}
 
 base::Strings Planner::nvcc_arguments(const NvccCommand& command, std::string_view seed) const {
   base::Strings arguments;
@@ -80,20 +80,27 @@ base::Strings Planner::nvcc_arguments(const NvccCommand& command, std::string_vi
 }
 
 /// A flag for another tool may name a file, as in -Xcompiler @options: its contents count too.
-base::Strings Planner::files_named_in(const toolchain::Flags& flags) {
+base::Strings Planner::digests_of_named_files(const toolchain::Flags& flags) {
   base::Strings files;
-  for (const auto* words : {&flags.nvcc, &flags.host}) {
-    for (const auto& word : *words) {
-      for (const auto piece : base::split(word, "=,@ ")) {
-        const auto path = paths_.to_portable(piece);
-        if (!piece.starts_with('-') && base::is_file(paths_.to_local(path))) {
-          const auto digest = files_.digest(path).value_or(base::Sha256());
-          files.push_back(fmt::format("{}={}", path.text(), digest.hex()));
-        }
-      }
-    }
+  for (const auto& path : files_named_by(flags, paths_)) {
+    files.push_back(fmt::format("{}={}", path.text(), files_.examine(path, Aspect::contents)));
   }
   return files;
+}
+
+/// What nvcc would run, with whatever a wrapper or the profile adds.
+std::string Planner::digest_of_commands(const toolchain::DryRun& run) const {
+  base::Sha256Hasher hasher;
+  for (const auto& command : run.commands) {
+    // This one's value is a path in the folder of the dry run.
+    const auto source_path = std::find(command.begin(), command.end(), "--orig_src_path_name");
+    auto words = paths_.flags_to_portable(command);
+    if (source_path != command.end() && source_path + 1 != command.end()) {
+      words.at(source_path - command.begin() + 1).clear();
+    }
+    hasher.fields(words);
+  }
+  return "commands=" + hasher.finish().hex();
 }
 
 std::string Planner::dry_run(const base::Strings& arguments,
@@ -108,7 +115,8 @@ std::string Planner::dry_run(const base::Strings& arguments,
     key.field(name).field(value);
   }
   const auto name = key.finish().hex();
-  if (auto known = memo_.recall("plans", name)) {
+  // A wrapper may answer otherwise each time.
+  if (auto known = toolchain_.nvcc_is_wrapper() ? std::nullopt : memo_.recall("plans", name)) {
     return std::move(*known);
   }
   const base::TempFolder folder;
@@ -142,12 +150,13 @@ const Planner::Template& Planner::template_for(const NvccCommand& command) {
   if (const auto known = templates_.find(key); known != templates_.end()) {
     return known->second;
   }
-  Template shared{.plan = {}, .key_extras = files_named_in(*command.flags)};
+  Template shared{.plan = {}, .key_extras = digests_of_named_files(*command.flags)};
   shared.flags_name_files = !shared.key_extras.empty();
   base::append(shared.key_extras, compiler_key_);
   const auto text = dry_run(arguments, shared.key_extras);
+  toolchain::DryRun run;
   try {
-    const auto run = toolchain::parse_dry_run(text);
+    run = toolchain::parse_dry_run(text);
     if (engine_ == EngineKind::staged) {
       shared.plan = read_plan(run, command.given, result_name(command));
       if (!base::trim(run.messages).empty() && messages_shown_.insert(run.messages).second) {
@@ -160,6 +169,10 @@ const Planner::Template& Planner::template_for(const NvccCommand& command) {
                                  "steps itself",
                                  error.message()));
     }
+  }
+  shared.has_line_info = has_line_info(run);
+  if (!shared.plan) {
+    shared.key_extras.push_back(digest_of_commands(run));
   }
   return templates_.emplace(std::move(key), std::move(shared)).first->second;
 }
@@ -199,7 +212,7 @@ Plan Planner::fill_placeholders(Plan plan, const NvccCommand& command) const {
   return plan;
 }
 
-Plan Planner::plan_for_nvcc_engine(const NvccCommand& command) {
+Plan Planner::plan_for_nvcc_engine(const NvccCommand& command, const Template& shared) {
   const auto& flags = *command.flags;
   Step step{.tool = Tool::nvcc,
             .arguments = toolchain_.invocation(nvcc_arguments(command, seed_of(command))).arguments,
@@ -222,43 +235,25 @@ Plan Planner::plan_for_nvcc_engine(const NvccCommand& command) {
     }
     step.arguments.push_back(as_operand(command.source));
   }
-  // A wrapper or the profile may add flags, which only a dry run would show.
-  base::Strings key_extras;
-  for (const auto& file :
-       {toolchain_.nvcc.path, toolchain_.tools.at("nvcc").parent_path() / "nvcc.profile"}) {
-    if (file != toolchain_.tools.at("nvcc")) {
-      key_extras.push_back(files_.at(file.string()).digest().value_or(base::Sha256()).hex());
-    }
-  }
   return {.steps = {std::move(step)},
           .result = result_name(command),
-          .path_dependent = has_flag(flags, {"-G", "-g", "--device-debug", "--debug", "-lineinfo",
-                                             "--generate-line-info"}),
-          .key_extras = std::move(key_extras)};
+          .has_line_info = shared.has_line_info,
+          .path_dependent = shared.has_line_info || has_flag(flags, {"-g", "--debug"})};
 }
 
 Plan Planner::plan(const NvccCommand& command) {
   const Template& shared = template_for(command);
-  Plan plan =
-      shared.plan ? fill_placeholders(*shared.plan, command) : plan_for_nvcc_engine(command);
+  Plan plan = shared.plan ? fill_placeholders(*shared.plan, command)
+                          : plan_for_nvcc_engine(command, shared);
   base::append(plan.key_extras, shared.key_extras);
+  plan.search_key_extras = search_key_;
   plan.path_dependent = plan.path_dependent || shared.flags_name_files;
   if (plan.path_dependent) {
     plan.keeps_lines = true;
-    plan.key_extras.push_back(paths_.root());
+    base::append(plan.key_extras, paths_.places());
   }
   if (command.flags->processor) {
     plan.key_extras.push_back(fmt::format("<processor:{}>", *command.flags->processor));
-  }
-  if (is_host_output(command)) {
-    const auto& digest = files_.at(toolchain::find_utility("as", toolchain_).string()).digest();
-    plan.key_extras.push_back("as=" + digest.value_or(base::Sha256()).hex());
-  }
-  for (const auto& folder :
-       command.given.empty() ? base::Strings() : toolchain_.library_folders()) {
-    if (const auto& digest = files_.at(folder + "/libcudadevrt.a").digest()) {
-      plan.key_extras.push_back(digest->hex());
-    }
   }
   return with_command_digests(std::move(plan), paths_);
 }

@@ -26,17 +26,20 @@ private:
     std::optional<Plan> plan; ///< With placeholders. Empty if nvcc must run the steps itself.
     base::Strings key_extras;
     bool flags_name_files = false;
+    bool has_line_info = false;
   };
 
   const Template& template_for(const NvccCommand& command);
   std::string dry_run(const base::Strings& arguments, const base::Strings& key_extras) const;
-  base::Strings files_named_in(const toolchain::Flags& flags);
+  base::Strings digests_of_named_files(const toolchain::Flags& flags);
+  std::string digest_of_commands(const toolchain::DryRun& run) const;
   Plan fill_placeholders(Plan plan, const NvccCommand& command) const;
-  Plan plan_for_nvcc_engine(const NvccCommand& command);
+  Plan plan_for_nvcc_engine(const NvccCommand& command, const Template& shared);
   base::Strings nvcc_arguments(const NvccCommand& command, std::string_view seed) const;
 
   const toolchain::Toolchain& toolchain_;
   base::Strings compiler_key_;
+  base::Strings search_key_;
   EngineKind engine_;
   FileIndex& files_;
   const PathMap& paths_;

@@ -161,4 +161,4 @@ def test_nvccs_own_threads_change_nothing(cupack, tmp_path):
     for words in (["-t", "0"], ["--threads=8"], []):
         assert build(cupack, *(f"--flag={word}" for word in words)).steps == {}
     write(tmp_path, {"wrapper/nvcc": script("nvcc", 'set -- -t4 "$@"')})
-    assert build(cupack, "--nvcc", "wrapper/nvcc", out="wrapped").steps == {}
+    assert build(cupack, "--nvcc", "wrapper/nvcc", out="wrapped").steps == {"preprocess": 1}

@@ -212,7 +212,8 @@ def test_a_path_that_a_host_flag_puts_in_the_library_is_this_checkouts(
 def test_code_for_the_native_processor_is_not_given_to_another(cupack, tmp_path, flag):
     project(tmp_path / "src", {"a.c": "int a;\n"}, body=library("static", sources='"a.c"'))
     # What GCC's driver does for "native" is to add the options that describe the processor.
-    write(tmp_path, {"gcc": script("host", 'set -- "$@" "-falign-functions=$PROCESSOR"')})
+    describe = 'case "$*" in *=native*) set -- "$@" "-falign-functions=$PROCESSOR";; esac'
+    write(tmp_path, {"gcc": script("host", describe)})
 
     def on(processor, *options):
         return build(cupack, "--ccbin", tmp_path / "gcc", *options, env={"PROCESSOR": processor})

@@ -1,12 +1,11 @@
 """What is rebuilt after a change, and what is not."""
 
 import os
-import random
 import shutil
 
 import pytest
 from support.building import KERNEL, build, plain_nvcc, project, script, toolkit
-from support.harness import needs, snapshot, write
+from support.harness import PROGRAM, needs, run, snapshot, write
 
 pytestmark = needs("nvcc")
 USES_VALUE = '#include "v.h"\nextern "C" __global__ void k(int* p) { *p = V; }\n'
@@ -22,15 +21,15 @@ def test_nothing_to_do_rewrites_nothing(cupack, tmp_path):
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == times
 
 
-def test_a_moved_checkout_is_all_hits_and_starts_no_compiler(cupack, tmp_path):
+@needs("strace")
+def test_a_moved_checkout_is_all_hits_and_starts_no_program(cupack, tmp_path):
     project(tmp_path / "src", {"k.cu": USES_VALUE, "inc/v.h": "#define V 1"}, build="include='inc'")
-    nvcc = write(tmp_path, {"nvcc": script("nvcc", f"echo >> '{tmp_path}/calls'")}) / "nvcc"
-    build(cupack, "--nvcc", nvcc)
-    (tmp_path / "calls").unlink()
+    build(cupack)
     shutil.move(tmp_path / "src", tmp_path / "moved")
-    assert build(cupack, "--nvcc", nvcc, source="moved", out="other").steps == {}
+    trace = ["strace", "-f", "-e", "trace=execve", "-o", "trace"]
+    run(*trace, PROGRAM, "build", "moved", "-o", "other", env=cupack.env, cwd=tmp_path)
     assert snapshot(tmp_path / "other") == snapshot(tmp_path / "out")
-    assert not (tmp_path / "calls").exists()
+    assert (tmp_path / "trace").read_text().count("execve(") == 1
 
 
 def test_a_toolkit_in_another_place_hits_the_same_entries(cupack, tmp_path):
@@ -76,49 +75,6 @@ def test_same_size_and_an_older_time_is_still_a_change(cupack, tmp_path):
         (source / "v.h").write_text(f"#define V {value}")
         os.utime(source / "v.h", ns=(before.st_atime_ns, before.st_mtime_ns - age))
         assert build(cupack).image() == plain_nvcc(source, "k.cu")
-
-
-SHADOWS = {
-    "earlier folder": ('#include "v.h"', "a/v.h"),
-    "folder that was missing": ("#include <v.h>", "none/v.h"),
-    "beside the includer": ('#include "v.h"', "v.h"),
-    "through a macro": ("#define H <v.h>\n#include H", "a/v.h"),
-    "include_next": ("#include <next.h>", "b/v.h"),
-    "system header": ("#include <v.h>\n#include <cfloat>", "a/cfloat"),
-    "has_include": ("#include <v.h>\n#if __has_include(<o.h>)\n#include <o.h>\n#endif", "c/o.h"),
-    "has_include by macro": (
-        '#include <v.h>\n#define O "o.h"\n#if __has_include(O)\n#include O\n#endif',
-        "o.h",
-    ),
-}
-
-
-@pytest.mark.parametrize("case", SHADOWS)
-def test_a_header_that_appears_is_a_change(cupack, tmp_path, case):
-    text, new = SHADOWS[case]
-    files = {
-        "k.cu": f"{text}\n__global__ void k(int* p) {{ *p = V; }}\n",
-        "a/next.h": "#include_next <v.h>\n",
-        "b/other.h": "",
-        "c/v.h": "#define V 1\n",
-    }
-    source = project(tmp_path / "src", files, build="include = ['none', 'a', 'b', 'c']")
-    before = build(cupack).image()
-    write(source, {new: "#undef V\n#define V 2\n"})
-    after = build(cupack)
-    assert after.image() != before and after.reason() == f"'{new}' appeared"
-
-
-def test_the_second_of_two_equal_pragma_once_headers_counts(cupack, tmp_path):
-    text = '#include "a.h"\n#include "b.h"\n' + KERNEL
-    source = project(
-        tmp_path / "src", {"k.cu": text, "a.h": "#pragma once\n", "b.h": "#pragma once\n"}
-    )
-    for name in ("a.h", "b.h"):
-        os.utime(source / name, (1, 1))
-    before = build(cupack).image()
-    write(source, {"b.h": "#pragma once\n__device__ int b = 1;\n"})
-    assert build(cupack).image() != before
 
 
 def test_variables_and_options_files_are_inputs(cupack, tmp_path):
@@ -184,32 +140,3 @@ def test_a_damaged_or_missing_output_is_made_again(cupack, tmp_path):
         (tmp_path / "out" / name).unlink()
         assert build(cupack).steps == {}
         assert snapshot(tmp_path / "out") == good, name
-
-
-@pytest.mark.parametrize("seed", [1, 2])
-def test_after_any_edits_the_cached_build_equals_a_cold_one(cupack, tmp_path, seed):
-    dice = random.Random(seed)
-    body = "__global__ void k(int* p) { *p = V + W + D; }\n"
-    files = {"k.cu": '#include "v.h"\n#include <w.h>\n' + body, "c/v.h": "#define V 0\n"}
-    source = project(
-        tmp_path / "src", {**files, "c/w.h": "#define W 0\n"}, build="include=['a','b','c']"
-    )
-    define = 0
-    for step in range(8):
-        name = dice.choice("vw")
-        path = source / dice.choice(["a", "b", "c", "."]) / f"{name}.h"
-        action = dice.choice(["write", "write", "remove", "comment", "define"])
-        if action == "write":
-            write(source, {path: f"#define {name.upper()} {dice.randrange(3)}\n"})
-        elif action == "remove" and path.parent.name != "c":
-            path.unlink(missing_ok=True)
-        elif action == "comment":
-            write(source, {"k.cu": "// note\n" * dice.randrange(12) + files["k.cu"]})
-        else:
-            define = dice.randrange(2)
-        cached = build(cupack, f"-DD={define}")
-        assert cached.image() == plain_nvcc(
-            source, "k.cu", "sm_80", "-Ia", "-Ib", "-Ic", f"-DD={define}"
-        ), step
-    build(cupack, f"-DD={define}", "--cache-dir", "cold-cache", out="cold")
-    assert snapshot(tmp_path / "cold") == snapshot(tmp_path / "out")

@@ -151,7 +151,7 @@ def test_a_plan_that_is_not_understood_is_left_to_nvcc(cupack, tmp_path):
         ("-rdc=true", "relocatable"),
         ("-dlto", "link-time optimisation"),
         ("--generate-dependencies", "--depfile"),
-        ("--list-gpu-arch", "chooses the output"),
+        ("--list-gpu-arch", "print instead of compiling"),
         ("-ccbin=gcc", "--ccbin"),
         ("-optf=missing.txt", "missing.txt"),
     ],

@@ -1,5 +1,5 @@
 #include "compile/exec/depfile.hpp"
-#include "compile/inputs/include_scan.hpp"
+#include "compile/inputs/observed_reads.hpp"
 #include "compile/plan/dry_run_plan.hpp"
 #include "fuzz/harness.hpp"
 
@@ -8,6 +8,9 @@
 namespace cupack::fuzz {
 
 void depfile(std::string_view input) {
+  std::string messages(input);
+  compile::take_precompiled_headers(messages);
+  require(messages.size() <= input.size() + 1, "taking lines out adds none");
   for (const auto parse : {compile::parse_depfile, compile::parse_depfile_by_lines}) {
     require(!base::contains(parse(input), ""), "no path is empty");
   }
@@ -28,12 +31,13 @@ void plan(std::string_view input) {
   require(made.contains(read.result), "some step makes the result");
 }
 
-void includes(std::string_view input) {
-  const auto scan = compile::scan_source(input);
-  require(scan.lookups.size() <= input.size(), "lookups come from the text");
-  std::string diagnostics(input);
-  compile::take_search_path(diagnostics);
-  require(diagnostics.size() <= input.size() + 1, "taking lines out adds none");
+void reads(std::string_view input) {
+  const auto decode = [](std::string_view bytes) {
+    auto list = compile::ObservedReads::decode(bytes);
+    return list ? std::move(*list) : throw base::failure("it is no list of reads");
+  };
+  require_stable(
+      decode(input), [](const auto& list) { return list.encode(); }, decode);
 }
 
 } // namespace cupack::fuzz

@@ -145,6 +145,7 @@ TEST_F(Executor, StoresNothingForAStepDuringWhichAFileChanged) {
     }
   };
   EXPECT_EQ(build().product, "ptxas(cicc(one))");
+  EXPECT_EQ(files.changes_noted, base::Strings{"second/v.h"});
   tools.meanwhile = [](Tool) {};
   EXPECT_EQ(build().product, "ptxas(cicc(two))");
 }
@@ -156,6 +157,7 @@ TEST_F(Executor, ReturnsAFailureWithItsMessagesAndDoesNotCacheIt) {
     EXPECT_FALSE(failed.product);
     EXPECT_EQ(failed.diagnostics, base::Strings{"error: bad"});
     EXPECT_THROW(std::rethrow_exception(failed.failure), CompileError);
+    EXPECT_FALSE(failed.reads.empty());
     EXPECT_EQ(tools.take_log(), "preprocess cicc");
   }
 }
@@ -199,12 +201,49 @@ TEST_F(Executor, KeysOnTheTimeOnlyIfTheSourceUsesIt) {
   policy.epoch = "1";
   build();
   EXPECT_EQ(tools.take_log(), "");
-  tools.source_uses_epoch = true;
+  tools.time_macros.epoch = true;
   files.write("second/v.h", "dated");
   warm_up();
   policy.epoch = "2";
   build();
   EXPECT_EQ(tools.take_log(), "preprocess");
+}
+
+TEST_F(Executor, AlwaysPreprocessesASourceThatUsesItsOwnTime) {
+  tools.time_macros.file_time = true;
+  warm_up();
+  build();
+  EXPECT_EQ(tools.take_log(), "preprocess");
+}
+
+TEST_F(Executor, RunsAnUnobservedSearchAgainButNotTheStepsAfterIt) {
+  tools.observed = false;
+  warm_up();
+  const auto again = build();
+  EXPECT_EQ(tools.take_log(), "preprocess");
+  EXPECT_TRUE(again.unobserved && !again.compiled);
+  files.write("first/v.h", "two");
+  EXPECT_EQ(build().product, "ptxas(cicc(two))");
+}
+
+TEST_F(Executor, ChecksAnObservedRecordWithoutObserving) {
+  const auto observed = build();
+  tools.take_log();
+  tools.observed = false;
+  EXPECT_TRUE(build().product);
+  EXPECT_EQ(tools.take_log(), "");
+  cache.local.clear();
+  EXPECT_EQ(build().inputs_hash, observed.inputs_hash);
+}
+
+TEST_F(Executor, UnderCacheOnlyPreprocessesIfItCannotObserve) {
+  tools.observed = false;
+  warm_up();
+  policy.cache_only = true;
+  EXPECT_EQ(build().product, "ptxas(cicc(one))");
+  files.write("second/v.h", "two");
+  EXPECT_THROW(std::rethrow_exception(build().failure), CacheOnlyMiss);
+  EXPECT_EQ(tools.take_log(), "preprocess preprocess");
 }
 
 TEST_F(Executor, CanBeStoppedAfterThePreprocess) {

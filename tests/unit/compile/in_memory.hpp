@@ -18,11 +18,11 @@ public:
     return texts_.contains(name) ? std::optional(texts_[name]) : std::nullopt;
   }
 
-  std::optional<base::Sha256> digest(const PortablePath& path) override {
+  std::string examine(const PortablePath& path, Aspect aspect) override {
     const auto found = text(path.text());
-    return found ? std::optional(base::Sha256::of(*found)) : std::nullopt;
+    return !found ? "" : aspect == Aspect::contents ? base::Sha256::of(*found).hex() : "file";
   }
-  bool is_file(const PortablePath& path) override { return text(path.text()).has_value(); }
+  void note_change(const PortablePath& path) override { changes_noted.push_back(path.text()); }
   Moment now() override {
     const std::lock_guard lock(mutex_);
     return {++clock_};
@@ -31,6 +31,8 @@ public:
     const std::lock_guard lock(mutex_);
     return changed_at_[path.text()] < start.order;
   }
+
+  base::Strings changes_noted;
 
 private:
   std::mutex mutex_;
@@ -99,6 +101,7 @@ class MemoryTools : public ToolRunner {
 public:
   explicit MemoryTools(MemoryFiles& files) : files_(files) {}
 
+  bool can_observe() override { return observed; }
   std::unique_ptr<Workspace> open_workspace(const Plan& /*plan*/, const JobTag& /*tag*/) override {
     return std::make_unique<Folder>(*this);
   }
@@ -111,7 +114,8 @@ public:
 
   /// Called when a tool has read its inputs, and has not yet ended.
   std::function<void(Tool)> meanwhile = [](Tool) {};
-  bool source_uses_epoch = false;
+  TimeMacros time_macros;
+  bool observed = true;
 
 private:
   class Folder : public Workspace {
@@ -149,12 +153,16 @@ private:
   };
 
   ToolResult preprocess(const Step& step) {
-    FileAccesses accesses{.uses_epoch = source_uses_epoch};
+    FileAccesses accesses{.observed = observed, .time_macros = time_macros};
     std::string text;
     for (const char* name : {"first/v.h", "second/v.h"}) {
       const auto header = files_.text(name);
-      (header ? accesses.read : accesses.absent).insert(PortablePath::in_recipe(name));
+      const auto path = PortablePath::in_recipe(name);
+      if (observed) {
+        accesses.accesses.push_back({path, Aspect::type, header ? "file" : ""});
+      }
       if (header) {
+        accesses.accesses.push_back({path, Aspect::contents, std::nullopt, true});
         for (const auto line : base::lines(*header)) {
           text.append(line.starts_with("//") ? "" : line).append("\n");
         }

@@ -1,5 +1,6 @@
 unit_tests += {
   'compile': files(
+    'accesses_test.cpp',
     'build_system_test.cpp',
     'config_test.cpp',
     'exec_test.cpp',

@@ -86,6 +86,25 @@ TEST_F(Output, LockedNoticesAChangedFileBeforeCompiling) {
                             "the file 'v.h' was"));
 }
 
+TEST_F(Output, AnOldLockOnlyWarnsOfAFileThatAFlagNames) {
+  const auto digest = base::Sha256::of("");
+  const NewLock actual{{.revision = 2, .files = {{"k.cu", digest}, {"gcc.rsp", digest}}},
+                       {"gcc.rsp"}};
+  const auto check_against = [&](const package::InputsLock& lock) {
+    folder.write("inputs.lock", package::write_inputs_lock(lock));
+    LockCheck(folder / "inputs.lock").check(actual, files, reporter);
+  };
+  check_against({.settings = {{"LIBRARY_PATH", "/opt/lib"}}, .files = {{"k.cu", digest}}});
+  ASSERT_EQ(reporter.warnings.size(), 1);
+  EXPECT_TRUE(base::contains(reporter.warnings[0], "'gcc.rsp'"));
+  EXPECT_TRUE(test::refuses([&] { check_against({}); }, base::ErrorKind::failed, "'k.cu' is new"));
+  EXPECT_TRUE(test::refuses(
+      [&] {
+        check_against({.revision = 2, .files = {{"k.cu", digest}}});
+      },
+      base::ErrorKind::failed, "'gcc.rsp' is new"));
+}
+
 TEST_F(Output, ATreeIsUpToDateUntilAnInputOrAnOutputChanges) {
   const base::Memo memo(folder / "memo");
   const UpToDateCheck check({}, {.tree = folder / "out"}, memo);

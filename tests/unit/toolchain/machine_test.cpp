@@ -215,5 +215,16 @@ GPU 2: A10 (UUID: GPU-cc33)' || echo '0, P4, 6.1, 580.1, 8 MiB
   }
 }
 
+TEST_F(FakeMachine, AWrapperIsAskedEachTimeWhatItPassesOn) {
+  const auto nvcc = install_toolkit();
+  folder.script("bin/gcc", "echo 12.2.0 $ADDED");
+  const base::Memo memo(folder / "memo");
+  const auto first = identify(nvcc, std::nullopt, memo);
+  EXPECT_TRUE(first.host_is_wrapper);
+  EXPECT_EQ(identify(nvcc, std::nullopt, memo).wrapper_words, first.wrapper_words);
+  environment.set("ADDED", "-I/opt/dep");
+  EXPECT_TRUE(base::contains(identify(nvcc, std::nullopt, memo).wrapper_words, "-I/opt/dep"));
+}
+
 } // namespace
 } // namespace cupack::toolchain

@@ -1,0 +1,236 @@
+#include "compile/exec/file_accesses.hpp"
+
+#include <algorithm>
+#include <sys/stat.h>
+#include <unordered_set>
+
+namespace cupack::compile {
+namespace {
+
+bool lies_in(std::string_view path, std::string_view folder) {
+  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
+
+/// These differ from run to run or from machine to machine, and say nothing of the code.
+bool is_machine_state(std::string_view path) {
+  constexpr std::array<std::string_view, 9> places{"/proc",
+                                                   "/sys",
+                                                   "/dev",
+                                                   "/usr/lib/locale",
+                                                   "/usr/share/locale",
+                                                   "/usr/share/locale-langpack",
+                                                   "/usr/share/zoneinfo",
+                                                   "/etc/localtime",
+                                                   "/etc/ld.so.cache"};
+  return !lies_in(path, "/dev/shm") && std::any_of(places.begin(), places.end(), [&](auto place) {
+    return lies_in(path, place);
+  });
+}
+
+class AccessFinder {
+public:
+  AccessFinder(const ToolReport& report, FileIndex& index)
+      : report_(report), index_(index), paths_(index.paths()) {}
+
+  /// Returns why the events cannot be relied on, if they cannot.
+  std::optional<std::string> add_events(const os::Observation& observation) {
+    if (observation.incomplete) {
+      return observation.incomplete;
+    }
+    std::unordered_set<std::string_view> seen;
+    std::unordered_set<std::string_view> created;
+    std::unordered_set<std::string_view> modified;
+    for (const auto& event : observation.events) {
+      // The step's own program is in its key.
+      const bool is_own_program = event.kind() == CUPACK_EVENT_RUN && !std::exchange(ran_, true);
+      if (is_own_program || is_left_out(event) || created.contains(event.path)) {
+        continue;
+      }
+      if (event.kind() != CUPACK_EVENT_CREATE && event.kind() != CUPACK_EVENT_MODIFY) {
+        add_event(event);
+      } else if (event.facts.succeeded != 0) {
+        (event.kind() == CUPACK_EVENT_CREATE ? created : modified).insert(event.path);
+      }
+      if (event.kind() == CUPACK_EVENT_READ && event.facts.mode != 0) {
+        seen.insert(event.path);
+      }
+    }
+    for (const auto* written : {&created, &modified}) {
+      for (const auto path : *written) {
+        if (seen.contains(path)) {
+          return "a program both read and wrote " + base::quote(path);
+        }
+        // It is an output, such as a linker's map, whether it was there before or not.
+        const auto output = paths_.to_portable(path);
+        std::erase_if(accesses_, [&](const Access& access) { return access.path == output; });
+      }
+    }
+    for (const auto& path : report_.listed) {
+      const auto& file = index_.at(paths_.to_local(paths_.to_portable(path)));
+      // One that has been replaced since is no sign of a blind spot.
+      if (!inodes_read_.contains(file.stamp().inode) && !seen.contains(file.path()) &&
+          !was_asked(paths_.to_portable(path))) {
+        return "the compiler read " + base::quote(path) + " by means of its own";
+      }
+    }
+    return std::nullopt;
+  }
+
+  void forget_events() { accesses_.clear(); }
+
+  FileAccesses finish(bool observed) {
+    for (const auto* list : {&report_.listed, &report_.also_listed}) {
+      for (const auto& path : *list) {
+        accesses_.push_back({paths_.to_portable(path), Aspect::contents, std::nullopt, true});
+      }
+    }
+    keep_each_once();
+    FileAccesses result{.observed = observed};
+    if (report_.step.preprocesses()) {
+      result.time_macros = find_time_macros();
+      add_twins();
+      keep_each_once();
+    }
+    result.accesses = std::move(accesses_);
+    return result;
+  }
+
+private:
+  bool is_left_out(const os::FileEvent& event) const {
+    // Folders above these two are there by necessity, under other names in every checkout.
+    const bool is_above = S_ISDIR(event.facts.mode) && event.kind() != CUPACK_EVENT_LIST &&
+                          (lies_in(report_.scratch.native(), event.path) ||
+                           (lies_in(paths_.root(), event.path) && paths_.root() != event.path));
+    return is_above || lies_in(event.path, report_.scratch.native()) ||
+           is_machine_state(event.path);
+  }
+
+  bool was_asked(const PortablePath& path) const {
+    const auto plain = path.normalised();
+    return std::any_of(accesses_.begin(), accesses_.end(), [&](const Access& access) {
+      return access.aspect == Aspect::contents && access.path.normalised() == plain;
+    });
+  }
+
+  void add_event(const os::FileEvent& event) {
+    const auto& found = event.facts;
+    const auto path = paths_.to_portable(event.path);
+    const auto ask = [&](Aspect aspect, std::optional<std::string> answer = std::nullopt) {
+      accesses_.push_back({path, aspect, std::move(answer)});
+    };
+    const auto kind = event.kind();
+    if (kind == CUPACK_EVENT_READ_LINK) {
+      ask(Aspect::link, paths_.text_to_portable(event.text));
+      return;
+    }
+    const bool is_file = S_ISREG(found.mode);
+    if (is_file && (kind == CUPACK_EVENT_READ || kind == CUPACK_EVENT_RUN)) {
+      ask(Aspect::contents);
+      ask(Aspect::version, version_answer({base::Stamp::Kind::file, found.inode, found.size,
+                                           found.modified_ns, found.changed_ns}));
+      inodes_read_.insert(found.inode);
+    } else if (kind == CUPACK_EVENT_REAL_PATH && found.succeeded != 0) {
+      ask(Aspect::real_path, index_.real_path_answer(path, event.text));
+    } else {
+      ask(Aspect::type, type_answer(found.mode));
+    }
+    if (is_file && kind == CUPACK_EVENT_TEST_PROGRAM) {
+      ask(Aspect::executable);
+    }
+    if (is_file && report_.step.records_file_times && !path.is_installed()) {
+      ask(Aspect::modified, std::to_string(found.modified_ns));
+    }
+    if (S_ISDIR(found.mode) && kind == CUPACK_EVENT_LIST) {
+      ask(Aspect::listing);
+    }
+    // A preprocessor drops a search folder that is the same as an earlier one, and never looks in
+    // it.
+    if (S_ISDIR(found.mode) && kind == CUPACK_EVENT_TEST && report_.step.preprocesses()) {
+      ask(Aspect::identity);
+    }
+    if (is_file && kind == CUPACK_EVENT_RUN) {
+      add_program(event.path);
+    }
+  }
+
+  /// PATH is in no key, since it differs between machines that have the same tools. What it leads
+  /// to is recorded instead.
+  void add_program(std::string_view path) {
+    const auto name = path.substr(path.rfind('/') + 1);
+    const auto* on_path = index_.find_program(name);
+    if (on_path != nullptr && on_path->path() == path) {
+      accesses_.push_back({PortablePath::in_recipe(name), Aspect::program});
+    }
+  }
+
+  TimeMacros find_time_macros() {
+    auto macros = TimeMacros::in(base::join(report_.step.arguments, " ") + ' ' +
+                                 base::join(report_.step.response_file, " "));
+    for (const auto& access : accesses_) {
+      if (access.aspect != Aspect::contents) {
+        continue;
+      }
+      // A large file that no dependency list names is a program or a precompiled header.
+      constexpr std::uint64_t largest_script = 1'000'000;
+      auto& file = index_.at(paths_.to_local(access.path));
+      if (access.listed || file.stamp().size < largest_script) {
+        macros.add(file.time_macros());
+      }
+    }
+    return macros;
+  }
+
+  /// Under "#pragma once", Clang takes two paths for one header if they lead to one file, and GCC
+  /// if their bytes and times agree. So that counts among files with equal contents.
+  void add_twins() {
+    std::map<base::Sha256, std::vector<PortablePath>> by_contents;
+    for (const auto& access : accesses_) {
+      if (access.aspect == Aspect::contents) {
+        auto& file = index_.at(paths_.to_local(access.path));
+        if (file.stamp().size > 0 && file.digest()) {
+          by_contents[*file.digest()].push_back(access.path);
+        }
+      }
+    }
+    for (const auto& [digest, twins] : by_contents) {
+      for (const auto& path : twins.size() > 1 ? twins : std::vector<PortablePath>()) {
+        accesses_.push_back({path, Aspect::identity});
+        accesses_.push_back({path, Aspect::twin});
+      }
+    }
+  }
+
+  /// Two accesses that found different things both stay, so that one of them shows the change.
+  void keep_each_once() {
+    const auto question = [](const Access& a) { return std::tie(a.path, a.aspect, a.found); };
+    std::sort(accesses_.begin(), accesses_.end(), [&](const Access& a, const Access& b) {
+      const auto order = question(a) <=> question(b);
+      return order != 0 ? order < 0 : a.listed > b.listed;
+    });
+    const auto same = [&](const Access& a, const Access& b) { return question(a) == question(b); };
+    accesses_.erase(std::unique(accesses_.begin(), accesses_.end(), same), accesses_.end());
+  }
+
+  const ToolReport& report_;
+  FileIndex& index_;
+  const PathMap& paths_;
+  std::vector<Access> accesses_;
+  std::unordered_set<std::uint64_t> inodes_read_;
+  bool ran_ = false;
+};
+
+} // namespace
+
+AccessesFound find_accesses(const ToolReport& report, FileIndex& index) {
+  AccessFinder finder(report, index);
+  std::optional<std::string> why_unobserved;
+  if (report.observation != nullptr) {
+    why_unobserved = finder.add_events(*report.observation);
+  }
+  if (why_unobserved) {
+    finder.forget_events();
+  }
+  return {finder.finish(report.observation != nullptr && !why_unobserved), why_unobserved};
+}
+
+} // namespace cupack::compile

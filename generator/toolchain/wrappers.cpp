@@ -1,0 +1,87 @@
+#include "toolchain/wrappers.hpp"
+
+#include <fcntl.h>
+
+namespace cupack::toolchain {
+namespace {
+
+bool is_script(const base::Path& program) {
+  std::string start(2, '\0');
+  base::read_some(base::open_file(program, O_RDONLY), start.data(), start.size(), program);
+  return start == "#!";
+}
+
+/// All that a compiler prints. A refusal is an answer like any other.
+std::string answer_of(os::Invocation invocation, const base::Path& folder) {
+  invocation.folder = folder;
+  invocation.environment["TMPDIR"] = invocation.environment["PWD"] = folder.string();
+  invocation.environment["LIBRARY_PATH"] = std::nullopt; // It counts by its name, for links alone.
+  invocation.deadline = std::chrono::minutes(2);
+  const auto outcome = os::run(invocation);
+  return outcome.err + outcome.out;
+}
+
+/// The words of an answer, but for the names of temporary files, which are new each time.
+void add_answer(std::string_view answer, const base::Path& folder, base::Strings& words) {
+  for (const auto word : base::split(answer, " \n\"'")) {
+    if (!base::contains(word, folder.filename().native())) {
+      words.emplace_back(word);
+    }
+  }
+}
+
+} // namespace
+
+bool is_host_wrapper(const base::Path& compiler) {
+  if (is_script(compiler)) {
+    return true;
+  }
+  const base::TempFolder folder;
+  const auto said = answer_of({{compiler, "-###", "-E", "-xc", "/dev/null"}}, folder.path());
+  // GCC names its driver in COLLECT_GCC, and Clang's runs itself.
+  for (const auto line : base::lines(said)) {
+    const auto driver = line.starts_with("COLLECT_GCC=") ? line.substr(line.find('=') + 1)
+                        : line.starts_with(" \"")        ? line.substr(2, line.find('"', 2) - 2)
+                                                         : "";
+    std::error_code differs;
+    if (!driver.empty() && std::filesystem::equivalent(driver, compiler, differs)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+base::Strings ask_wrappers(const Toolchain& toolchain) {
+  if (!toolchain.host_is_wrapper && !toolchain.nvcc_is_wrapper()) {
+    return {};
+  }
+  const base::TempFolder folder;
+  base::write_file(folder.path() / "empty.cpp", "");
+  base::Strings words{"wrapper"};
+  if (toolchain.nvcc_is_wrapper()) {
+    const auto ask = [&](const base::Strings& arguments) {
+      return answer_of(toolchain.invocation(arguments), folder.path());
+    };
+    const auto dry_run = ask({"--dryrun", "--keep", "-c", "empty.cu"});
+    for (const auto line : base::lines(dry_run)) {
+      // These two differ between machines that have the same tools.
+      if (!line.starts_with("#$ PATH=") && !line.starts_with("#$ LD_LIBRARY_PATH=")) {
+        add_answer(line, folder.path(), words);
+      }
+    }
+    // Shows the include folders that it passes on by variables.
+    add_answer(ask({"-E", "-Xcompiler", "-v", "empty.cpp"}), folder.path(), words);
+  }
+  if (toolchain.host_is_wrapper) {
+    for (base::Strings arguments : {base::Strings{"-v", "-E"}, base::Strings{"-###", "-c"},
+                                    base::Strings{"-###", "-shared", "-o", "empty.so"}}) {
+      arguments.insert(arguments.begin(), toolchain.tools.at("host"));
+      arguments.emplace_back("empty.cpp");
+      add_answer(answer_of({arguments, {}, toolchain.step_environment()}, folder.path()),
+                 folder.path(), words);
+    }
+  }
+  return words;
+}
+
+} // namespace cupack::toolchain
