@@ -4,10 +4,12 @@
 #include "base/format.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <iconv.h>
 #include <memory>
 #include <numeric>
+#include <simdjson.h>
 
 namespace cupack::base {
 namespace {
@@ -239,6 +241,31 @@ std::string decode_text(std::string_view bytes) {
     bytes.remove_prefix(3);
   }
   return std::string(bytes);
+}
+
+std::string escape_non_utf8(std::string_view bytes) {
+  if (simdjson::validate_utf8(bytes)) {
+    return std::string(bytes);
+  }
+  std::string text;
+  while (!bytes.empty()) {
+    const auto lead = static_cast<unsigned char>(bytes[0]);
+    const auto character = bytes.substr(0, std::max(1, std::countl_one(lead)));
+    const bool valid = simdjson::validate_utf8(character);
+    text += valid ? std::string(character) : '\0' + to_hex(bytes.substr(0, 1));
+    bytes.remove_prefix(valid ? character.size() : 1);
+  }
+  return text;
+}
+
+std::string unescape_non_utf8(std::string_view text) {
+  std::string bytes;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = text[at] == '\0' ? from_hex(text.substr(at + 1, 2)).value_or("") : "";
+    bytes += byte.empty() ? text[at] : byte[0];
+    at += 2 * byte.size();
+  }
+  return bytes;
 }
 
 } // namespace cupack::base

@@ -150,5 +150,13 @@ TEST(Hash, MatchesTheStandardAndKeepsFieldsApart) {
             Sha256Hasher().fields({"a", "bc"}).finish().hex());
 }
 
+TEST(Text, BytesThatAreNotUtf8SurviveJson) {
+  EXPECT_EQ(escape_non_utf8("caf\xc3\xa9 \xef\xbf\xbd"), "caf\xc3\xa9 \xef\xbf\xbd");
+  EXPECT_EQ(escape_non_utf8("\xc3\xa9\xe9.h"), "\xc3\xa9\0e9.h"sv);
+  for (const std::string bytes : {"caf\xe9", "\xff\xfe\x80", "\xe2\x82", "\xed\xa0\x80", ""}) {
+    EXPECT_EQ(unescape_non_utf8(Json::parse(Json(escape_non_utf8(bytes)).dump()).string()), bytes);
+  }
+}
+
 } // namespace
 } // namespace cupack::base
