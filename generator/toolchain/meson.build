@@ -7,6 +7,7 @@ layers += {
       'gpus.cpp',
       'host.cpp',
       'identify.cpp',
+      'mixed_releases.cpp',
       'nvcc_words.cpp',
       'search.cpp',
       'target_choice.cpp',

@@ -9,9 +9,9 @@
 namespace cupack::compile {
 
 unsigned jobs_within(unsigned jobs, std::uint64_t descriptors) {
-  // Whether or not its tool runs, each job has two threads that hold a lock each. A running tool
-  // adds its pipes and the like.
-  const std::uint64_t held = 32 + std::uint64_t{2} * jobs;
+  // Whether or not its tool runs, each job has two threads, which each lock a plan and a scratch
+  // folder. A running tool adds its pipes and the like.
+  const std::uint64_t held = 32 + std::uint64_t{4} * jobs;
   constexpr std::uint64_t for_a_tool = 8;
   const auto tools = (descriptors - std::min(descriptors, held)) / for_a_tool;
   return static_cast<unsigned>(std::clamp<std::uint64_t>(tools, 1, std::max(jobs, 1U)));

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "toolchain/host.hpp"
+#include "toolchain/mixed_releases.hpp"
 
 #include <algorithm>
 #include <csignal>
@@ -80,6 +81,9 @@ ToolResult explain_failure(const FailedStep& failed, const toolchain::Toolchain&
   const auto with_messages = [&](const auto& error) {
     return ToolResult{std::make_exception_ptr(error), failed.diagnostics};
   };
+  if (const auto mixed = toolchain::explain_mixed_releases(said, toolchain)) {
+    return with_messages(CompileError(*mixed));
+  }
   const auto tool = base::Path(step.arguments[0]).filename().string();
   if (ran_out_of_memory(outcome)) {
     return with_messages(

@@ -8,7 +8,7 @@ namespace {
 
 TEST(Slots, FewerToolsRunIfDescriptorsAreScarce) {
   EXPECT_EQ(jobs_within(150, 524'288), 150);
-  EXPECT_EQ(jobs_within(150, 1024), 86);
+  EXPECT_EQ(jobs_within(150, 1024), 49);
   EXPECT_EQ(jobs_within(150, 64), 1);
 }
 

@@ -3,6 +3,7 @@
 #include "toolchain/flags.hpp"
 #include "toolchain/gpus.hpp"
 #include "toolchain/host.hpp"
+#include "toolchain/mixed_releases.hpp"
 #include "toolchain/target_choice.hpp"
 
 namespace cupack::toolchain {
@@ -224,6 +225,21 @@ TEST_F(FakeMachine, AWrapperIsAskedEachTimeWhatItPassesOn) {
   EXPECT_EQ(identify(nvcc, std::nullopt, memo).wrapper_words, first.wrapper_words);
   environment.set("ADDED", "-I/opt/dep");
   EXPECT_TRUE(base::contains(identify(nvcc, std::nullopt, memo).wrapper_words, "-I/opt/dep"));
+}
+
+TEST_F(FakeMachine, PartsOfDifferentReleasesAreNamed) {
+  const auto blames = [&](std::string_view output, std::string_view part) {
+    const auto error = explain_mixed_releases(output, cuda_13);
+    return error && base::contains(error->message(), part) && error->hint().ends_with("==13.0.*'");
+  };
+  EXPECT_TRUE(
+      blames("ptxas k.ptx, line 9; fatal   : Unsupported .version 9.2; current version is '9.0'",
+             "cicc (nvidia-nvvm) is newer than ptxas"));
+  EXPECT_TRUE(blames("k.stub.c:13:184: error: macro \"__cudaLaunch\" passed 2 arguments",
+                     "nvidia-cuda-crt"));
+  EXPECT_TRUE(blames("#error \"CUDA compiler and CUDA toolkit headers are incompatible, please",
+                     "nvidia-cuda-runtime"));
+  EXPECT_FALSE(explain_mixed_releases("error: expected a ';'", cuda_13));
 }
 
 } // namespace
