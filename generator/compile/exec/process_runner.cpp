@@ -31,7 +31,10 @@ public:
   }
 
   void link(const std::string& name, const base::Path& file) override {
-    std::filesystem::create_hard_link(file, path_ / name);
+    // Not every file system has hard links.
+    if (::link(file.c_str(), (path_ / name).c_str()) != 0) {
+      write(name, base::read_file(file));
+    }
   }
 
   ToolResult run(const Step& step) override {

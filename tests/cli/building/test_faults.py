@@ -166,3 +166,10 @@ def test_a_full_disk_is_no_compile_error_of_an_optional_module(warm_cupack, tmp_
     full = "#!/bin/sh\necho 'cannot write: No space left on device' >&2\nexit 1\n"
     said = build(warm_cupack, "--nvcc", toolkit(tmp_path / "cuda", cicc=full), code=1).stderr
     assert "free some space" in said and "leaving out" not in said
+
+
+def test_a_library_links_where_there_are_no_hard_links(cupack, tmp_path):
+    body = '[[module]]\nname = "l"\nkind = "static"\nsources = ["x.c"]'
+    project(tmp_path / "src", {"x.c": "int x;"}, body=body)
+    assert build(cupack, env=fault(deny="link")).steps["ar"] == 1
+    assert " B x" in run("nm", tmp_path / "out/lib/libl.a").stdout
