@@ -171,19 +171,20 @@ Json query_tools(Toolchain& toolchain, const base::Memo& memo) {
 
   Json tools = Json::object();
   for (const auto& [role, path] : toolchain.tools) {
-    tools.set(role, base::Strings{path.string(), toolchain.facts.tools.at(role).hex()});
+    tools.set(role, base::Strings{base::escape_non_utf8(path.native()),
+                                  toolchain.facts.tools.at(role).hex()});
   }
   Json variables = Json::object();
   for (const auto& [name, value] : toolchain.variables) {
-    variables.set(name, value);
+    variables.set(name, base::escape_non_utf8(value));
   }
   return Json::object({{"cuda", toolchain.facts.cuda},
                        {"host", toolchain.facts.host_compiler},
                        {"host_is_wrapper", toolchain.host_is_wrapper},
-                       {"host_name", host_name},
+                       {"host_name", base::escape_non_utf8(host_name)},
                        {"identity", toolchain.facts.identity.hex()},
                        {"seed", toolchain.has_random_seed},
-                       {"stamps", stamps},
+                       {"stamps", base::escape_non_utf8(stamps)},
                        {"targets", target::names(toolchain.targets)},
                        {"tools", std::move(tools)},
                        {"variables", std::move(variables)},
@@ -193,18 +194,19 @@ Json query_tools(Toolchain& toolchain, const base::Memo& memo) {
 /// The toolchain that query_tools() described, or nothing if one of its files has changed since,
 /// or a wrapper now answers otherwise: it may have chosen another compiler.
 std::optional<Toolchain> restore_if_current(Toolchain toolchain, const Json& saved) {
+  const auto bytes_of = [](const Json& text) { return base::unescape_non_utf8(text.string()); };
   toolchain.facts = {package::read_digest(saved.at("identity")), saved.at("cuda").string(),
                      saved.at("host").string()};
   toolchain.has_random_seed = saved.at("seed").boolean();
   toolchain.targets = package::read_targets(saved.at("targets"));
   for (const auto& [role, tool] : saved.at("tools").members()) {
-    toolchain.tools[role] = tool.items().at(0).string();
+    toolchain.tools[role] = bytes_of(tool.items().at(0));
     toolchain.facts.tools[role] = package::read_digest(tool.items().at(1));
   }
   for (const auto& [name, value] : saved.at("variables").members()) {
-    toolchain.variables[name] = value.string();
+    toolchain.variables[name] = bytes_of(value);
   }
-  if (stamps_of(toolchain, saved.at("host_name").string()) != saved.at("stamps").string()) {
+  if (stamps_of(toolchain, bytes_of(saved.at("host_name"))) != bytes_of(saved.at("stamps"))) {
     return std::nullopt;
   }
   toolchain.host_is_wrapper = saved.at("host_is_wrapper").boolean();

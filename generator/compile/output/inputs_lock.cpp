@@ -20,6 +20,22 @@ void align_with_first_revision(const package::InputsLock& old, package::InputsLo
   actual.settings.erase("CCC_OVERRIDE_OPTIONS");
 }
 
+/// `lock` with `convert` applied to each text that may not be UTF-8.
+package::InputsLock converted(package::InputsLock lock, std::string (*convert)(std::string_view)) {
+  for (auto& setting : lock.settings) {
+    setting.second = convert(setting.second);
+  }
+  for (auto& [name, module] : lock.modules) {
+    for (auto* words : {&module.sources, &module.flags}) {
+      std::transform(words->begin(), words->end(), words->begin(), convert);
+    }
+  }
+  for (const auto& [name, digest] : std::exchange(lock.files, {})) {
+    lock.files.emplace(convert(name), digest);
+  }
+  return lock;
+}
+
 } // namespace
 
 NewLock make_inputs_lock(const BuildInputs& inputs, const ModuleResults& results,
@@ -62,13 +78,14 @@ NewLock make_inputs_lock(const BuildInputs& inputs, const ModuleResults& results
       }
     }
   }
-  return {std::move(lock), std::move(only_named)};
+  return {converted(std::move(lock), base::escape_non_utf8), std::move(only_named)};
 }
 
 LockCheck::LockCheck(const std::optional<base::Path>& file) : path_(file.value_or("")) {
   try {
     if (file) {
-      expected_ = package::read_inputs_lock(base::read_file(*file));
+      expected_ =
+          converted(package::read_inputs_lock(base::read_file(*file)), base::unescape_non_utf8);
     }
   } catch (const base::Error& error) {
     throw base::usage_error(
@@ -93,7 +110,7 @@ void LockCheck::check(const NewLock& actual, FileView& files, base::Reporter& re
   if (!expected_) {
     return;
   }
-  auto lock = actual.lock;
+  auto lock = converted(actual.lock, base::unescape_non_utf8);
   if (expected_->revision == 1) {
     for (const auto& name : actual.only_named) {
       if (!expected_->files.contains(name)) {

@@ -5,7 +5,7 @@
 namespace cupack::compile {
 
 struct NewLock {
-  package::InputsLock lock{};
+  package::InputsLock lock{}; ///< As it is stored: see base::escape_non_utf8.
   /// Those of its files that only flags name. A lock of revision 1 does not have them.
   base::Strings only_named{};
 };

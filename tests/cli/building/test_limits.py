@@ -1,4 +1,4 @@
-"""Input past a limit, and the state in which a parent may start the program."""
+"""Input past a limit, odd names, and the state in which a parent may start the program."""
 
 import os
 import resource
@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from support.building import KERNEL, project
+from support.building import KERNEL, build, project
 from support.harness import PROGRAM, needs, run, write
 
 PACKAGE = '[package]\nname = "p"\nversion = "1"\n'
@@ -102,3 +102,17 @@ def test_a_build_system_follows_sources_in_an_oddly_named_folder(cupack, tmp_pat
     (source / "a.h").unlink()
     assert (runs_so_far(), runs_so_far()) == (4, 4)
     assert sorted(path.name for path in folder.glob("out/include/p/?.h")) == ["b.h", "c.h"]
+
+
+@needs("nvcc")
+def test_names_that_are_not_utf8_stay_apart_and_can_be_locked(cupack, tmp_path):
+    body = '[[module]]\nname = "l"\nkind = "static"\nsources = ["*.c"]'
+    files = {"caf\udce8.h": "int a;", "caf\udce9.h": "int b;", "tea\udce8.c": "int c;"}
+    files["caf\udce9.c"] = b'#include "caf\xe8.h"\n#include "caf\xe9.h"\n'
+    source = project(tmp_path / "s\udce9", files, body=body)
+    options = {"source": source, "env": {"CPATH": "caf\udce9"}}
+    build(cupack, "-DNAME=caf\udce9", **options)
+    locked = ["-DNAME=caf\udce9", "--locked", "out/share/cupack/demo/inputs.lock"]
+    assert build(cupack, *locked, out="again", **options).steps == {}
+    write(source, {"caf\udce8.h": "int d;"})
+    assert "the file 'caf" in build(cupack, *locked, out="again", code=1, **options).stderr

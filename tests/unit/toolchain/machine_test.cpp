@@ -242,5 +242,17 @@ TEST_F(FakeMachine, PartsOfDifferentReleasesAreNamed) {
   EXPECT_FALSE(explain_mixed_releases("error: expected a ';'", cuda_13));
 }
 
+TEST_F(FakeMachine, AToolchainWhosePathsAreNotUtf8IsRememberedToo) {
+  install_toolkit();
+  std::filesystem::rename(folder / "bin", folder / "caf\xE9");
+  environment.set("PATH", folder / "caf\xE9");
+  const base::Memo memo(folder / "memo");
+  const ChosenProgram nvcc{folder / "caf\xE9/nvcc"};
+  const auto first = identify(nvcc, std::nullopt, memo);
+  folder.remove("calls");
+  EXPECT_EQ(identify(nvcc, std::nullopt, memo).tools, first.tools);
+  EXPECT_FALSE(folder.has("calls"));
+}
+
 } // namespace
 } // namespace cupack::toolchain
