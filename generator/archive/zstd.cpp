@@ -32,6 +32,16 @@ base::Error damaged(std::string_view reason) {
                          "download or pack it again");
 }
 
+std::thread start_thread(std::function<void()> work) {
+  try {
+    return std::thread(std::move(work));
+  } catch (const std::system_error& error) {
+    throw base::failure(
+        "cannot start a thread: " + error.code().message(),
+        "raise the limit on processes or on memory: see 'ulimit -u' and 'ulimit -v'");
+  }
+}
+
 } // namespace
 
 Compressor::Compressor(int level, Consumer output)
@@ -64,7 +74,7 @@ void Compressor::push(std::string_view bytes, bool last) {
 }
 
 Decompressor::Decompressor(const base::Path& file)
-    : path_(file), file_(base::open_file(file, O_RDONLY)), thread_([this] {
+    : path_(file), file_(base::open_file(file, O_RDONLY)), thread_(start_thread([this] {
         std::exception_ptr error;
         try {
           decompress_all();
@@ -75,7 +85,7 @@ Decompressor::Decompressor(const base::Path& file)
         error_ = error;
         ended_ = true;
         changed_.notify_all();
-      }) {}
+      })) {}
 
 Decompressor::~Decompressor() {
   {

@@ -3,6 +3,7 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/scratch.hpp"
 #include "base/text.hpp"
 
 #include <algorithm>
@@ -15,6 +16,10 @@
 
 namespace cupack::base {
 namespace {
+
+constexpr std::string_view temp_folder_prefix = "cupack-";
+
+Path temp_folders_parent() { return variable("TMPDIR").value_or("/tmp"); }
 
 Path folder_of(const Path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
@@ -46,6 +51,32 @@ bool has_type(const Path& path, mode_t type) {
   return ::stat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
+/// Follows `rest` from `reached`, which holds no link. `hops` ends a circle of links.
+Path follow_links(Path reached, const Path& rest, int& hops) {
+  for (const auto& name : rest) {
+    if (name == "..") {
+      reached = reached.parent_path();
+    } else if (!name.empty() && name != ".") {
+      std::error_code no_link;
+      const Path target = std::filesystem::read_symlink(reached / name, no_link);
+      reached = no_link || --hops < 0 ? reached / name : follow_links(reached, target, hops);
+    }
+  }
+  return reached;
+}
+
+/// The file that opening `path` would reach, if the kernel lets us follow a link there.
+Path through_link(const Path& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_symlink(path, ignored)) {
+    return path;
+  }
+  if (::access(path.c_str(), F_OK) != 0 && errno != ENOENT) {
+    throw system_failure("write", path.native());
+  }
+  return real_path(path);
+}
+
 } // namespace
 
 Fd& Fd::operator=(Fd&& other) noexcept {
@@ -56,6 +87,13 @@ Fd& Fd::operator=(Fd&& other) noexcept {
 Fd::~Fd() {
   if (fd_ >= 0) {
     ::close(fd_);
+  }
+}
+
+void Fd::close(const Path& path) {
+  // Linux has closed the descriptor even after EINTR.
+  if (fd_ >= 0 && ::close(std::exchange(fd_, -1)) != 0 && errno != EINTR) {
+    throw system_failure("write", path.native());
   }
 }
 
@@ -85,6 +123,12 @@ void write_all(const Fd& fd, std::string_view bytes, const Path& path) {
   }
 }
 
+void write_all(Fd&& fd, std::string_view bytes, const Path& path) {
+  Fd file = std::move(fd);
+  write_all(file, bytes, path);
+  file.close(path);
+}
+
 std::string read_file(const Path& path, std::uint64_t limit) {
   return read_to_end(open_file(path, O_RDONLY), path, limit);
 }
@@ -109,35 +153,45 @@ void read_in_pieces(const Path& path, const std::function<void(std::string_view)
 }
 
 AtomicFile::AtomicFile(Path path, WriteOptions options)
-    : path_(std::move(path)), temporary_(folder_of(path_) / (".cupack-tmp-" + random_name())),
-      options_(options) {
-  const auto create = [&] {
-    return Fd(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, options.mode));
-  };
-  fd_ = create();
-  if (!fd_ && errno == ENOENT) {
-    make_folders(folder_of(path_));
-    fd_ = create();
+    : path_(std::move(path)), options_(options) {
+  const Path folder = folder_of(path_);
+  auto scratch = create_scratch(folder, temporary_prefix, "", options.mode);
+  if (!scratch.fd && errno == ENOENT) {
+    make_folders(folder);
+    scratch = create_scratch(folder, temporary_prefix, "", options.mode);
   }
-  if (!fd_) {
+  if (!scratch.fd) {
     throw system_failure("create", path_.native());
   }
+  temporary_ = std::move(scratch.path);
+  fd_ = std::move(scratch.fd);
 }
 
 AtomicFile::~AtomicFile() {
-  if (fd_) {
+  if (!temporary_.empty()) {
     ::unlink(temporary_.c_str());
   }
 }
 
 void AtomicFile::write(std::string_view bytes) { write_all(fd_, bytes, path_); }
 
-void AtomicFile::commit() {
+void AtomicFile::finish() {
+  if (!fd_) {
+    return;
+  }
   if (options_.durable && ::fsync(fd_.get()) != 0) {
     throw system_failure("write", path_.native());
   }
+  // Closing any one descriptor flushes the file, but only closing the last one unlocks it.
+  lock_ = Fd(::fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0));
+  fd_.close(path_);
+}
+
+void AtomicFile::commit() {
+  finish();
   rename_path(temporary_, path_);
-  fd_ = Fd();
+  temporary_.clear();
+  lock_ = Fd();
   if (options_.durable) {
     sync_path(folder_of(path_));
   }
@@ -152,7 +206,7 @@ void write_file(const Path& path, std::string_view bytes, WriteOptions options) 
     write_all(open_file(path, O_WRONLY | O_APPEND), bytes, path);
     return;
   }
-  AtomicFile file(path, options);
+  AtomicFile file(through_link(path), options);
   file.write(bytes);
   file.commit();
 }
@@ -206,8 +260,22 @@ std::vector<std::string> list_folder(const Path& folder) {
 }
 
 Path absolute_path(const Path& path) {
-  const Path normal = std::filesystem::absolute(path.empty() ? "." : path).lexically_normal();
-  return normal.has_filename() ? normal : normal.parent_path();
+  Path reached;
+  for (const auto& name : std::filesystem::absolute(path.empty() ? "." : path)) {
+    if (name == "..") {
+      std::error_code ignored;
+      const bool is_link = std::filesystem::is_symlink(reached, ignored);
+      reached = (is_link ? real_path(reached) : reached).parent_path();
+    } else if (!name.empty() && name != ".") {
+      reached /= name;
+    }
+  }
+  return reached;
+}
+
+Path real_path(const Path& path) {
+  int hops = 40; // As many as Linux follows.
+  return follow_links({}, std::filesystem::absolute(path.empty() ? "." : path), hops);
 }
 
 bool is_file(const Path& path) { return has_type(path, S_IFREG); }
@@ -224,22 +292,35 @@ std::string random_name() {
   return to_hex(bytes);
 }
 
-TempFolder::TempFolder() : TempFolder(variable("TMPDIR").value_or("/tmp"), "cupack-") {}
+TempFolder::TempFolder() : TempFolder(temp_folders_parent(), temp_folder_prefix) {}
 
 TempFolder::TempFolder(const Path& parent, std::string_view prefix) {
   make_folders(parent);
-  Path path = absolute_path(parent) / (std::string(prefix) + random_name());
-  if (::mkdir(path.c_str(), 0700) != 0) {
+  auto lock = create_scratch(absolute_path(parent), prefix, scratch_lock_suffix, 0600);
+  if (!lock.fd) {
     throw system_failure("create a folder in", parent.native());
   }
+  Path path = Path(lock.path).replace_extension();
+  if (::mkdir(path.c_str(), 0700) != 0) {
+    const int code = errno;
+    ::unlink(lock.path.c_str());
+    throw system_failure("create a folder in", parent.native(), code);
+  }
   path_ = std::move(path);
+  lock_ = std::move(lock.fd);
 }
 
 TempFolder::~TempFolder() {
   if (!path_.empty()) {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
+    std::error_code failed;
+    std::filesystem::remove_all(path_, failed);
+    lock_ = Fd();
+    if (!failed) {
+      ::unlink((path_ += scratch_lock_suffix).c_str());
+    }
   }
 }
+
+void reclaim_temp_folders() { reclaim_scratch(temp_folders_parent(), temp_folder_prefix); }
 
 } // namespace cupack::base

@@ -12,6 +12,7 @@ layers += {
       'json_write.cpp',
       'memo.cpp',
       'parallel.cpp',
+      'scratch.cpp',
       'stamp.cpp',
       'text.cpp',
     ),

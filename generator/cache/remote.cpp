@@ -13,24 +13,48 @@
 namespace cupack::cache {
 namespace {
 
-/// Far above any real entry or image; it only stops a server that never ends its answer.
+/// Far above any real entry or image; these only stop a server that never ends its answer.
 constexpr std::uint64_t largest_entry = std::uint64_t{64} << 20;
 constexpr std::uint64_t largest_blob = std::uint64_t{4} << 30;
+constexpr std::uint64_t largest_unannounced = std::uint64_t{128} << 20;
+
+/// A small kernel compiles in less time than this, so a cache that needs it only slows the build.
+constexpr double slow_ms = 2000;
+constexpr int most_slow_transfers = 3;
+constexpr double usual_bytes_per_ms = 200;
+constexpr double least_bytes_per_ms = 20;
+
+bool is_entry(const std::string& path) { return path.starts_with(entries_folder); }
 
 std::uint64_t limit_for(const std::string& path) {
-  return path.starts_with(entries_folder) ? largest_entry : largest_blob;
+  return is_entry(path) ? largest_entry : largest_blob;
 }
 
-/// A progress callback that aborts a very slow transfer. The client's own time-out fires only when
-/// no bytes arrive at all.
-std::function<void(std::uint64_t)> minimum_speed_check() {
-  return [clock = base::Stopwatch()](std::uint64_t bytes) {
-    constexpr double grace_ms = 10'000;
-    constexpr double bytes_per_ms = 20;
-    if (clock.elapsed_ms() > grace_ms + static_cast<double>(bytes) / bytes_per_ms) {
+bool was_slow(const base::Stopwatch& clock, std::size_t bytes) {
+  return clock.elapsed_ms() > slow_ms + static_cast<double>(bytes) / usual_bytes_per_ms;
+}
+
+/// A progress callback that aborts a transfer that is very slow, or runs past `deadline`. The
+/// client's own time-out fires only when it all but stops.
+std::function<void(std::uint64_t)> pace_check(std::chrono::seconds grace,
+                                              std::optional<std::chrono::seconds> deadline) {
+  return [=, clock = base::Stopwatch()](std::uint64_t bytes) {
+    using Milliseconds = std::chrono::duration<double, std::milli>;
+    const Milliseconds elapsed(clock.elapsed_ms());
+    if (elapsed > grace + Milliseconds(static_cast<double>(bytes) / least_bytes_per_ms)) {
       throw base::failure("it moves less than 20 kB a second");
     }
+    if (deadline && elapsed > *deadline) {
+      throw base::failure(fmt::format("an answer has not ended after {} s", deadline->count()));
+    }
   };
+}
+
+/// S3 and its like answer 403 for a missing file, to a reader who may not list the bucket. They
+/// give another code than this one if the fault is in the credentials.
+bool may_mean_missing(const http::Response& response) {
+  return response.status == 403 && (!base::contains(response.body, "<Code>") ||
+                                    base::contains(response.body, "<Code>AccessDenied<"));
 }
 
 class FolderTransport : public Transport {
@@ -46,7 +70,9 @@ public:
   }
 
   void put(const std::string& path, std::string_view bytes) override {
-    base::write_file(root_ / path, bytes);
+    base::AtomicFile file(root_ / path);
+    file.write(bytes);
+    file.commit();
   }
 
   void cancel() override {}
@@ -61,13 +87,21 @@ public:
   explicit HttpTransport(std::string url)
       : url_(std::move(url)),
         // A short time-out and no retries, since the build can always compile instead.
-        client_(http::HttpOptions{std::chrono::seconds(5), 0}.overridden_by_environment()) {}
+        options_(http::HttpOptions{std::chrono::seconds(5), 0}.overridden_by_environment()),
+        client_(options_) {}
 
   std::optional<std::string> get(const std::string& path) override {
+    const auto deadline = options_.timeout * (is_entry(path) ? 2 : 12);
     auto response = client_.send({.url = http::below(url_, path),
                                   .authorization = authorization(),
                                   .limit = limit_for(path),
-                                  .progress = minimum_speed_check()});
+                                  .unannounced_limit = largest_unannounced,
+                                  .progress = pace_check(options_.timeout * 2, deadline)});
+    if (may_mean_missing(response)) {
+      forbidden_ = true;
+      return std::nullopt;
+    }
+    admitted_ = true;
     if (response.status == 404) {
       return std::nullopt;
     }
@@ -78,15 +112,17 @@ public:
   }
 
   void put(const std::string& path, std::string_view bytes) override {
-    const auto response = client_.send({.method = http::Method::put,
-                                        .url = http::below(url_, path),
-                                        .authorization = authorization(),
-                                        .body = bytes,
-                                        .progress = minimum_speed_check()});
+    const auto response = client_.put({.url = http::below(url_, path),
+                                       .authorization = authorization(),
+                                       .body = bytes,
+                                       .progress = pace_check(options_.timeout * 2, std::nullopt)});
     if (!response.ok()) {
       throw response.error("upload");
     }
+    admitted_ = true;
   }
+
+  bool forbade_everything() const override { return forbidden_ && !admitted_; }
 
   void cancel() override { client_.cancel(); }
 
@@ -100,7 +136,10 @@ private:
   }
 
   std::string url_;
+  http::HttpOptions options_;
   http::HttpClient client_;
+  std::atomic<bool> forbidden_ = false;
+  std::atomic<bool> admitted_ = false;
   std::mutex mutex_;
   bool looked_up_ = false;
   std::string authorization_;
@@ -129,6 +168,13 @@ Remote::Remote(const std::string& address, bool writable, base::Reporter& report
   }
 }
 
+Remote::~Remote() {
+  if (!warned_ && transport_->forbade_everything()) {
+    reporter_.note("the remote cache answered every look-up with HTTP 403: either it has none of "
+                   "these results, or it needs other credentials");
+  }
+}
+
 void Remote::disable(std::string_view why) {
   writable_ = false;
   if (readable_.exchange(false)) {
@@ -139,28 +185,44 @@ void Remote::disable(std::string_view why) {
   }
 }
 
-std::optional<std::string> Remote::get(const std::string& path) {
-  try {
-    return readable_ ? transport_->get(path) : std::nullopt;
-  } catch (const base::Error& error) {
-    disable(describe_or_rethrow(error));
-    return std::nullopt;
+void Remote::stop_uploading(std::string_view why) {
+  writable_ = false;
+  if (!warned_.exchange(true)) {
+    reporter_.warning(fmt::format("results are not being shared with the remote cache: {}", why));
   }
 }
 
-bool Remote::put(const std::string& path, std::string_view bytes) {
+std::optional<std::string> Remote::get(const std::string& path) {
   try {
-    if (writable_) {
-      transport_->put(path, bytes);
-      return true;
+    const base::Stopwatch clock;
+    auto bytes = readable_ ? transport_->get(path) : std::nullopt;
+    if (was_slow(clock, bytes ? bytes->size() : 0) && ++slow_answers_ == most_slow_transfers) {
+      disable("it takes seconds to answer");
     }
+    return bytes;
   } catch (const base::Error& error) {
-    writable_ = false;
-    if (const auto why = describe_or_rethrow(error); !warned_.exchange(true)) {
-      reporter_.warning("results are not being shared with the remote cache: " + why);
-    }
+    disable(describe_or_rethrow(error));
+  } catch (const std::bad_alloc&) {
+    disable("an answer does not fit in memory");
   }
-  return false;
+  return std::nullopt;
+}
+
+bool Remote::put(const std::string& path, std::string_view bytes) {
+  if (!writable_) {
+    return false;
+  }
+  try {
+    const base::Stopwatch clock;
+    transport_->put(path, bytes);
+    if (was_slow(clock, bytes.size()) && ++slow_uploads_ == most_slow_transfers) {
+      stop_uploading("it takes seconds for each upload");
+    }
+    return true;
+  } catch (const base::Error& error) {
+    stop_uploading(describe_or_rethrow(error));
+    return false;
+  }
 }
 
 void Remote::report_damage(const std::string& path) {
@@ -174,12 +236,7 @@ void Remote::report_damage(const std::string& path) {
 }
 
 Entry Remote::entry(const Sha256& key) {
-  const base::Stopwatch clock;
   const auto text = get(entry_path(key));
-  // A small kernel compiles in less time than this, so such a cache only slows the build.
-  if (constexpr double slow_ms = 2000; clock.elapsed_ms() > slow_ms && ++slow_answers_ == 3) {
-    disable("it takes seconds to answer");
-  }
   auto entry = text ? read_entry(key, *text) : Entry();
   if (!entry) {
     report_damage(entry_path(key));

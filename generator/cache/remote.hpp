@@ -20,6 +20,8 @@ public:
   virtual void put(const std::string& path, std::string_view bytes) = 0;
   /// Ends the transfers under way, where that is possible.
   virtual void cancel() = 0;
+  /// Whether every answer so far was a refusal that get() could not tell from a missing file.
+  virtual bool forbade_everything() const { return false; }
 };
 
 /// A team's cache, on a web server or in a shared folder. It never fails a build: the first failure
@@ -27,6 +29,9 @@ public:
 class Remote {
 public:
   Remote(const std::string& address, bool writable, base::Reporter& reporter);
+  Remote(const Remote&) = delete;
+  Remote& operator=(const Remote&) = delete;
+  ~Remote();
 
   Entry entry(const Sha256& key);
   std::optional<std::string> blob(const Sha256& digest);
@@ -44,6 +49,7 @@ private:
   bool put(const std::string& path, std::string_view bytes);
   void report_damage(const std::string& path);
   void disable(std::string_view why);
+  void stop_uploading(std::string_view why);
 
   std::unique_ptr<Transport> transport_;
   base::Reporter& reporter_;
@@ -51,6 +57,7 @@ private:
   std::atomic<bool> writable_;
   std::atomic<bool> warned_ = false;
   std::atomic<int> slow_answers_ = 0;
+  std::atomic<int> slow_uploads_ = 0;
   std::mutex mutex_;
   std::set<Sha256> sent_;
 };

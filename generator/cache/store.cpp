@@ -92,6 +92,14 @@ std::optional<os::FileLock> Store::lock(const Sha256& name) const {
   }
 }
 
+Store::~Store() {
+  try {
+    trim(max_size());
+  } catch (const std::exception&) {
+    // The next build trims it.
+  }
+}
+
 void Store::trim(std::uint64_t max_bytes) {
   if (added_bytes_ == 0) {
     return;
@@ -99,14 +107,19 @@ void Store::trim(std::uint64_t max_bytes) {
   const base::Memo memo(folder_ / memo_folder);
   std::uint64_t growth = added_bytes_.exchange(0);
   growth += base::parse_unsigned(memo.recall("growth", "").value_or("")).value_or(0);
-  const bool due = growth > max_bytes / 20;
-  memo.remember("growth", "", std::to_string(due ? 0 : growth));
-  if (due) {
-    collect_garbage(folder_, max_bytes);
+  memo.remember("growth", "", std::to_string(growth));
+  if (growth > max_bytes / 20) {
+    try {
+      collect_garbage(folder_, max_bytes);
+      memo.remember("growth", "", "0");
+    } catch (const base::Error&) {
+      // The build's own work is done, and the next one tries again.
+    }
   }
   // Tells backup programs, and our own globs, to pass over the folder.
   if (!base::is_file(folder_ / "CACHEDIR.TAG")) {
     write("CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n");
+    added_bytes_ = 0;
   }
 }
 

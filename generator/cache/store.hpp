@@ -14,6 +14,10 @@ class Store {
 public:
   Store(base::Path folder, base::Reporter& reporter)
       : folder_(std::move(folder)), reporter_(reporter) {}
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  /// Calls trim(), so that what a failed build stored counts too.
+  ~Store();
 
   Entry entry(const Sha256& key) const;
   std::optional<std::string> blob(const Sha256& digest) const;
@@ -26,7 +30,7 @@ public:
   /// Waits while another build or thread holds the same name. Nothing if the cache is read-only.
   std::optional<os::FileLock> lock(const Sha256& name) const;
 
-  /// Trims the cache to `max_bytes` whenever builds have added a twentieth of that.
+  /// Trims the cache to `max_bytes` whenever builds have added a twentieth of that. It never fails.
   void trim(std::uint64_t max_bytes);
 
 private:

@@ -27,17 +27,38 @@ struct CacheFile {
 void collect_files(const base::Path& folder, std::uint64_t Usage::*counter,
                    std::vector<CacheFile>& files) {
   base::throw_if_interrupted();
+  // In a cache that users share, another's folder may be closed to us.
+  if (::access(folder.c_str(), R_OK | X_OK) != 0) {
+    return;
+  }
   for (const auto& name : base::list_folder(folder)) {
     const base::Path path = folder / name;
     const auto stamp = base::Stamp::of(path);
     if (!stamp.is_file()) {
-      if (!std::filesystem::is_symlink(path)) {
+      if (std::error_code ignored; !std::filesystem::is_symlink(path, ignored)) {
         collect_files(path, counter, files);
       }
-    } else if (name.starts_with(".cupack-tmp-")) {
+    } else if (name.starts_with(base::temporary_prefix)) {
       files.push_back({path.string(), stamp, &Usage::other_files});
     } else if (name.size() >= 32 && base::from_hex(name.substr(0, 32))) {
       files.push_back({path.string(), stamp, counter});
+    }
+  }
+}
+
+/// Removes the lock files that killed builds left: taking a free lock and releasing it deletes its
+/// file.
+void remove_abandoned_locks(const base::Path& locks) {
+  if (::access(locks.c_str(), R_OK | W_OK | X_OK) != 0) {
+    return;
+  }
+  for (const auto& name : base::list_folder(locks)) {
+    try {
+      if (Sha256::parse(name)) {
+        os::FileLock::try_acquire(locks / name);
+      }
+    } catch (const base::Error&) {
+      // Another user's.
     }
   }
 }
@@ -97,21 +118,14 @@ Collection collect_garbage(const base::Path& folder, std::uint64_t max_bytes) {
   for (const auto& file : files) {
     total += file.stamp.size;
     // A temporary file is being written, unless it is old.
-    const bool evict = base::contains(file.path, "/.cupack-tmp-")
+    const bool evict = base::Path(file.path).filename().native().starts_with(base::temporary_prefix)
                            ? file.stamp.modified_ns + hour_ns < base::file_clock_ns()
                            : total > max_bytes;
     const bool gone = evict && (::unlink(file.path.c_str()) == 0 || errno == ENOENT);
     add_to_usage(gone ? collection.removed : collection.kept, file);
   }
-  // Removes lock files that killed builds left: taking a free lock and releasing it deletes its
-  // file.
-  if (::access((folder / locks_folder).c_str(), W_OK) == 0) {
-    for (const auto& name : base::list_folder(folder / locks_folder)) {
-      if (Sha256::parse(name)) {
-        os::FileLock::try_acquire(folder / locks_folder / name);
-      }
-    }
-  }
+  remove_abandoned_locks(folder / locks_folder);
+  base::reclaim_temp_folders();
   return collection;
 }
 

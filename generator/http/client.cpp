@@ -99,11 +99,13 @@ Response HttpClient::send_with_retries(const Request& request) {
   if (!connection) {
     connection = std::make_unique<Connection>();
   }
-  std::chrono::milliseconds pause = first_pause;
-  for (unsigned attempt = 0;; ++attempt, pause = std::min(pause * 2, longest_pause)) {
-    Exchange exchange = connection->exchange(request, options_.timeout, cancelled_.get());
-    const bool transient =
-        exchange.error ? exchange.worth_retrying : is_transient(exchange.response.status);
+  for (unsigned attempt = 0;; ++attempt) {
+    Exchange exchange = connection->exchange(request, options_.timeout, cancelled_.get(), false);
+    if (exchange.needs_decoding) {
+      exchange = connection->exchange(request, options_.timeout, cancelled_.get(), true);
+    }
+    const bool transient = exchange.error ? exchange.worth_retrying && request.resend_if_cut
+                                          : is_transient(exchange.response.status);
     if (!transient || attempt == options_.retries ||
         exchange.retry_after > std::chrono::duration_cast<std::chrono::seconds>(longest_pause)) {
       if (exchange.error) {
@@ -113,12 +115,57 @@ Response HttpClient::send_with_retries(const Request& request) {
       idle_.push_back(std::move(connection));
       return std::move(exchange.response);
     }
-    // Either descriptor cuts the pause short, and then ends the next attempt.
-    std::array<pollfd, 2> watched{
-        {{cancelled_.get(), POLLIN, 0}, {base::interrupt_descriptor(), POLLIN, 0}}};
-    const auto wait = std::max<std::chrono::milliseconds>(pause, exchange.retry_after);
-    ::poll(watched.data(), watched.size(), static_cast<int>(wait.count()));
+    pause(attempt, exchange.retry_after);
   }
+}
+
+void HttpClient::pause(unsigned attempt, std::chrono::seconds at_least) {
+  const auto wait = std::max<std::chrono::milliseconds>(
+      std::min<std::chrono::milliseconds>(first_pause * (1U << attempt), longest_pause), at_least);
+  // Either descriptor cuts the pause short, and then ends the next attempt.
+  std::array<pollfd, 2> watched{
+      {{cancelled_.get(), POLLIN, 0}, {base::interrupt_descriptor(), POLLIN, 0}}};
+  ::poll(watched.data(), watched.size(), static_cast<int>(wait.count()));
+}
+
+bool HttpClient::wait_to_retry(unsigned attempt) {
+  if (attempt >= options_.retries) {
+    return false;
+  }
+  pause(attempt, 0s);
+  return true;
+}
+
+/// RFC 4918, 9.3.1: MKCOL gives 409 if the folder above is missing too, and 405 if the folder
+/// exists.
+bool HttpClient::make_folders_for(const std::string& url, const std::string& authorization) {
+  const auto [folder, name] = split_url(url);
+  if (name.empty() || split_url(folder).name.empty()) {
+    return false;
+  }
+  const Request request{.method = Method::mkcol,
+                        .url = below(folder, ""),
+                        .authorization = authorization,
+                        .limit = 1 << 20};
+  auto response = send(request);
+  if (response.status == 409 && make_folders_for(folder, authorization)) {
+    response = send(request);
+  }
+  return response.ok() || response.status == 405;
+}
+
+Response HttpClient::put(Request request) {
+  request.method = Method::put;
+  request.limit = 1 << 20;
+  Response response = send(request);
+  if ((response.status == 404 || response.status == 409) &&
+      make_folders_for(request.url, request.authorization)) {
+    response = send(request);
+  }
+  for (unsigned attempt = 0; response.status == 409 && wait_to_retry(attempt); ++attempt) {
+    response = send(request);
+  }
+  return response;
 }
 
 } // namespace cupack::http

@@ -13,7 +13,7 @@ namespace cupack::http {
 class Connection;
 
 struct HttpOptions {
-  /// For connecting, and for any stretch without a byte. A transfer as a whole has no deadline.
+  /// For connecting, and for any stretch under 1 kB/s. A transfer as a whole has no deadline.
   std::chrono::seconds timeout{30};
   /// After a broken connection, a time-out, 408, 429, 500 or 502 to 504. Honours Retry-After.
   unsigned retries = 3;
@@ -32,11 +32,18 @@ public:
   /// Follows redirects. Returns the response whatever its status, and throws only if no complete
   /// response came. An interruption ends it at once.
   Response send(const Request& request);
+  /// A PUT of a file. It makes the folders that a WebDAV server lacks, and tries again if an object
+  /// store says that it raced with another.
+  Response put(Request request);
+  /// Waits as send() does after that attempt, counted from 0. False if it was the last one allowed.
+  bool wait_to_retry(unsigned attempt);
   /// Makes every request, running or to come, fail at once.
   void cancel();
 
 private:
   Response send_with_retries(const Request& request);
+  bool make_folders_for(const std::string& url, const std::string& authorization);
+  void pause(unsigned attempt, std::chrono::seconds at_least);
 
   HttpOptions options_;
   base::Fd cancelled_;

@@ -9,6 +9,7 @@
 #include "http/libcurl.hpp"
 #include "http/url.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <exception>
@@ -23,6 +24,9 @@ namespace {
 
 constexpr std::size_t max_error_body_bytes = 16 << 10;
 constexpr std::size_t max_headers = 256;
+constexpr std::size_t max_header_bytes = 256 << 10;
+/// A transfer that is slower than this for a whole time-out has stalled.
+constexpr long least_bytes_per_second = 1000;
 
 template <class Value>
 void set_option(CURL* easy, CURLoption option, Value value) {
@@ -32,7 +36,7 @@ void set_option(CURL* easy, CURLoption option, Value value) {
 /// What libcurl's callbacks work on.
 class Transfer {
 public:
-  explicit Transfer(const Request& request) : request_(request) {
+  Transfer(const Request& request, bool decodes) : request_(request), decodes_(decodes) {
     if (request.body_file) {
       source_ = base::open_file(*request.body_file, O_RDONLY);
     }
@@ -62,6 +66,11 @@ public:
     } else if (request_.method == Method::post) {
       set_option(easy, CURLOPT_POST, 1L);
       set_option(easy, CURLOPT_POSTFIELDSIZE_LARGE, size);
+    } else if (request_.method == Method::mkcol) {
+      set_option(easy, CURLOPT_CUSTOMREQUEST, "MKCOL");
+    }
+    if (decodes_) {
+      set_option(easy, CURLOPT_ACCEPT_ENCODING, "");
     }
   }
 
@@ -69,13 +78,15 @@ public:
     if (error_) {
       std::rethrow_exception(error_);
     }
-    if (response_.ok()) {
-      open_sink(); // Creates the file even if the body was empty.
+    // Creates the file even if the body was empty.
+    if (response_.ok() && open_sink()) {
+      sink_.close(*request_.save_to);
     }
     return std::move(response_);
   }
 
   bool cut_off_error_body() const { return cut_off_error_body_; }
+  bool needs_decoding() const { return needs_decoding_; }
 
 private:
   /// No exception may cross libcurl. It is kept for finish(), and the value returned in its place
@@ -93,6 +104,12 @@ private:
 
   std::size_t take_header(char* data, std::size_t size) {
     const std::string_view line(data, size);
+    if ((header_bytes_ += size) > max_header_bytes) {
+      throw base::failure(fmt::format("the headers of {} are larger than the {} that they may be",
+                                      base::quote(without_secrets(request_.url)),
+                                      base::human_size(max_header_bytes)),
+                          "check the URL, and the server's set-up");
+    }
     const auto colon = line.find(':');
     if (line.starts_with("HTTP/")) {
       const auto words = base::split(line, " \r\n");
@@ -112,10 +129,19 @@ private:
       cut_off_error_body_ = response_.body.size() > max_error_body_bytes;
       return cut_off_error_body_ ? 0 : size;
     }
-    if ((received_ += size) > request_.limit) {
+    if (received_ == 0) {
+      needs_decoding_ = !decodes_ && is_encoded();
+      if (needs_decoding_) {
+        return 0;
+      }
+      announced_ = base::parse_unsigned(is_encoded() ? "" : response_.header("content-length"));
+    }
+    const auto limit =
+        announced_ ? request_.limit : std::min(request_.limit, request_.unannounced_limit);
+    if (std::max(received_ += size, announced_.value_or(0)) > limit) {
       throw base::untrusted(fmt::format("{} is larger than the {} that it may be",
                                         base::quote(without_secrets(request_.url)),
-                                        base::human_size(request_.limit)),
+                                        base::human_size(limit)),
                             "the file on the server was damaged or replaced");
     }
     if (open_sink()) {
@@ -138,6 +164,14 @@ private:
     return got;
   }
 
+  /// Some servers name zstd as the encoding of a .zst file, which must stay as it is.
+  bool is_encoded() const {
+    const auto encoding = base::lower(response_.header("content-encoding"));
+    return request_.method == Method::get &&
+           (base::contains(base::Strings{"gzip", "x-gzip", "deflate", "br"}, encoding) ||
+            (encoding == "zstd" && !request_.save_to));
+  }
+
   bool open_sink() {
     if (request_.save_to && !sink_) {
       sink_ = base::open_file(*request_.save_to, O_WRONLY | O_CREAT | O_TRUNC);
@@ -152,12 +186,16 @@ private:
   }
 
   const Request& request_;
+  bool decodes_;
   Response response_;
   base::Fd source_;
   base::Fd sink_;
   std::uint64_t sent_ = 0;
   std::uint64_t received_ = 0;
+  std::optional<std::uint64_t> announced_;
+  std::size_t header_bytes_ = 0;
   bool cut_off_error_body_ = false;
+  bool needs_decoding_ = false;
   std::exception_ptr error_;
 };
 
@@ -165,6 +203,14 @@ auto header_list(const Request& request) {
   base::Strings lines = request.headers;
   if (!request.authorization.empty()) {
     lines.push_back("Authorization: " + request.authorization);
+  }
+  // Asking leave to send a small body costs a round trip, or a second if the server does not
+  // answer.
+  std::error_code unknown;
+  const auto size = request.body_file ? std::filesystem::file_size(*request.body_file, unknown)
+                                      : request.body.size();
+  if (size < (1U << 20)) {
+    lines.emplace_back("Expect:");
   }
   curl_slist* list = nullptr;
   for (const auto& line : lines) {
@@ -190,7 +236,7 @@ void record_failure(CURLcode code, const Request& request, std::chrono::seconds 
   exchange.worth_retrying = true;
   switch (code) {
   case CURLE_OPERATION_TIMEDOUT:
-    reason = fmt::format("timed out: nothing came for {} s", timeout.count());
+    reason = fmt::format("timed out: less than 1 kB a second moved for {} s", timeout.count());
     break;
   case CURLE_PARTIAL_FILE:
   case CURLE_RECV_ERROR:
@@ -204,6 +250,12 @@ void record_failure(CURLcode code, const Request& request, std::chrono::seconds 
   case CURLE_SSL_CACERT_BADFILE:
     reason = "the server's certificate cannot be verified";
     remedy = "for a private authority, name its certificate in SSL_CERT_FILE";
+    exchange.worth_retrying = false;
+    break;
+  case CURLE_BAD_CONTENT_ENCODING:
+    reason = fmt::format("its Content-Encoding, {}, cannot be decoded",
+                         base::quote(exchange.response.header("content-encoding")));
+    remedy = "have the server send the file as it is";
     exchange.worth_retrying = false;
     break;
   default:
@@ -226,7 +278,7 @@ Connection::Connection()
 }
 
 Exchange Connection::exchange(const Request& request, std::chrono::seconds timeout,
-                              int cancel_descriptor) {
+                              int cancel_descriptor, bool decodes) {
   CURL* easy = easy_.get();
   libcurl().easy_reset(easy);
   const auto headers = header_list(request);
@@ -237,13 +289,14 @@ Exchange Connection::exchange(const Request& request, std::chrono::seconds timeo
   set_option(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   set_option(easy, CURLOPT_CONNECTTIMEOUT, static_cast<long>(timeout.count()));
   set_option(easy, CURLOPT_LOW_SPEED_TIME, static_cast<long>(timeout.count()));
-  set_option(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  set_option(easy, CURLOPT_LOW_SPEED_LIMIT, least_bytes_per_second);
   trust_certificates(easy);
-  Transfer transfer(request);
+  Transfer transfer(request, decodes);
   transfer.attach(easy);
 
   const auto code = static_cast<CURLcode>(run(cancel_descriptor));
   Exchange exchange{transfer.finish()};
+  exchange.needs_decoding = transfer.needs_decoding();
   long tunnel_status = 0;
   libcurl().easy_getinfo(easy, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
   if (tunnel_status == 407) {

@@ -16,6 +16,7 @@ struct Exchange {
   std::optional<base::Error> error{}; ///< If no complete response came.
   bool worth_retrying = false;        ///< After that error.
   std::chrono::seconds retry_after{};
+  bool needs_decoding = false; ///< The error is only that the body came compressed, unasked.
 };
 
 /// libcurl's handles, and the sockets that they keep open. For one thread at a time.
@@ -23,9 +24,11 @@ class Connection {
 public:
   Connection();
 
-  /// One request, with no redirect and no retry. Fails after `timeout` without a byte, and throws
-  /// once `cancel_descriptor` is readable.
-  Exchange exchange(const Request& request, std::chrono::seconds timeout, int cancel_descriptor);
+  /// One request, with no redirect and no retry. Fails once it has stalled for `timeout`, and
+  /// throws once `cancel_descriptor` is readable. Only if it `decodes` does it accept a
+  /// Content-Encoding.
+  Exchange exchange(const Request& request, std::chrono::seconds timeout, int cancel_descriptor,
+                    bool decodes);
 
 private:
   int run(int cancel_descriptor);

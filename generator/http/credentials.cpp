@@ -40,6 +40,10 @@ bool names_origin(std::string_view key, const Origin& origin) {
          (origin.secure || origin.is_loopback() || scheme == "http");
 }
 
+std::string docker_key(const Origin& origin) {
+  return origin.host == hub_registry ? std::string(hub_key) : origin.host;
+}
+
 std::string basic_authorization(std::string_view user_and_password) {
   return "Basic " + base::to_base64(user_and_password);
 }
@@ -61,45 +65,50 @@ std::string from_variable(const Origin& origin) {
   return "";
 }
 
+/// As in Docker, the host's own name beats an old key such as "http://host/v1/".
 const Json* entry_for(const Json& config, std::string_view table, const Origin& origin) {
+  const Json* found = nullptr;
   if (const auto* entries = config.find(table)) {
     for (const auto& [key, entry] : entries->members()) {
-      if (names_origin(key, origin)) {
-        return &entry;
+      if (names_origin(key, origin) && (found == nullptr || key == docker_key(origin))) {
+        found = &entry;
       }
     }
   }
-  return nullptr;
+  return found;
 }
 
-std::string from_helper(const std::string& helper, const Origin& origin) {
-  const auto program = package::is_valid_name(helper)
-                           ? base::find_program("docker-credential-" + helper)
-                           : std::nullopt;
+Credentials from_helper(const std::string& helper, const Origin& origin) {
+  const std::string name = "docker-credential-" + helper;
+  const auto trouble = [&](std::string_view what) {
+    return Credentials{"",
+                       fmt::format("Docker's credential helper {} {}", base::quote(name), what)};
+  };
+  const auto program = package::is_valid_name(helper) ? base::find_program(name) : std::nullopt;
   if (!program) {
-    return "";
+    return helper.empty() ? Credentials() : trouble("is not on PATH");
   }
   // The helper reads the server's name from its input. The shell only pipes its arguments on.
-  const auto outcome =
-      os::run({.arguments = {"/bin/sh", "-c", R"(printf %s "$1" | "$0" get)", *program,
-                             origin.host == hub_registry ? std::string(hub_key) : origin.host},
-               .deadline = std::chrono::minutes(1)});
-  if (!outcome.ok()) {
-    return ""; // A helper also fails when it has no credentials for the host.
+  const auto outcome = os::run(
+      {.arguments = {"/bin/sh", "-c", R"(printf %s "$1" | "$0" get)", *program, docker_key(origin)},
+       .deadline = std::chrono::minutes(1)});
+  if (outcome.ok()) {
+    const Json answer = Json::parse(outcome.out);
+    return {
+        basic_authorization(answer.at("Username").string() + ':' + answer.at("Secret").string())};
   }
-  const Json answer = Json::parse(outcome.out);
-  return basic_authorization(answer.at("Username").string() + ':' + answer.at("Secret").string());
+  // A helper gives its reason on stdout, and this one if it has nothing for the host.
+  if (base::contains(outcome.out, "credentials not found")) {
+    return {};
+  }
+  const bool may_be_secret = base::contains(outcome.out, "Secret");
+  const std::string said = (may_be_secret ? "" : outcome.out + '\n') + outcome.err;
+  const auto lines = base::split(said, "\r\n");
+  return trouble(outcome.ending() +
+                 (lines.empty() ? "" : ": " + base::printable(lines.front().substr(0, 200))));
 }
 
-std::string from_docker_config(const Json& config, const Origin& origin, Helpers helpers) {
-  if (helpers == Helpers::ask && (origin.secure || origin.is_loopback())) {
-    const Json* helper = entry_for(config, "credHelpers", origin);
-    helper = helper != nullptr ? helper : config.find("credsStore");
-    if (auto found = helper != nullptr ? from_helper(helper->string(), origin) : "";
-        !found.empty()) {
-      return found;
-    }
-  }
+std::string from_auths(const Json& config, const Origin& origin) {
   const Json* entry = entry_for(config, "auths", origin);
   if (entry == nullptr) {
     return "";
@@ -121,25 +130,49 @@ std::string from_docker_config(const Json& config, const Origin& origin, Helpers
              : basic_authorization(field("username") + ':' + field("password"));
 }
 
-} // namespace
+enum class Helpers { skip, ask };
 
-std::string authorization_for(const std::string& url, Helpers helpers) {
+Credentials from_docker_config(const Json& config, const Origin& origin, Helpers helpers) {
+  Credentials found;
+  if (helpers == Helpers::ask && (origin.secure || origin.is_loopback())) {
+    const Json* helper = entry_for(config, "credHelpers", origin);
+    helper = helper != nullptr ? helper : config.find("credsStore");
+    found = helper != nullptr ? from_helper(helper->string(), origin) : Credentials();
+  }
+  if (found.authorization.empty()) {
+    found.authorization = from_auths(config, origin);
+  }
+  return found;
+}
+
+Credentials find_credentials(const std::string& url, Helpers helpers) {
   const Origin origin = Origin::of(url);
   if (auto found = from_variable(origin); !found.empty()) {
-    return found;
+    return {found};
   }
   const base::Path home = base::variable("HOME").value_or("/");
   const base::Path file =
       base::Path(base::variable("DOCKER_CONFIG").value_or(home / ".docker")) / "config.json";
   if (!base::is_file(file)) {
-    return "";
+    return {};
   }
   try {
     const auto text = base::decode_text(base::read_file(file, package::max_listing_bytes));
-    return base::trim(text).empty() ? "" : from_docker_config(Json::parse(text), origin, helpers);
+    return base::trim(text).empty() ? Credentials()
+                                    : from_docker_config(Json::parse(text), origin, helpers);
   } catch (const base::Error& error) {
     throw error.within(fmt::format("cannot get credentials by {}", base::quote(file.string())));
   }
+}
+
+} // namespace
+
+std::string authorization_for(const std::string& url) {
+  return find_credentials(url, Helpers::skip).authorization;
+}
+
+Credentials registry_credentials(const std::string& url) {
+  return find_credentials(url, Helpers::ask);
 }
 
 std::optional<std::string> identity_token_in(std::string_view authorization) {

@@ -32,6 +32,8 @@ Explanation explain_status(const Response& response) {
     return {"the server does not allow this method", "to upload, it must accept HTTP PUT"};
   case 407:
     return {"the proxy asks for credentials", "put them in the URL in https_proxy or http_proxy"};
+  case 409:
+    return {"the server reports a conflict", "make the folder there first, or try again"};
   case 413:
     return {"the file is too large for the server", "raise the server's limit on a request's size"};
   case 429:
@@ -51,8 +53,10 @@ std::string Response::header(const std::string& name) const {
 
 base::Error Response::error(std::string_view action) const {
   const auto [reason, remedy] = explain_status(*this);
-  return base::failure(fmt::format("cannot {} {}: {} (HTTP {})", action,
-                                   base::quote(without_secrets(url)), reason, status),
+  const bool explains = (status == 401 || status == 403) && !credentials_trouble.empty();
+  return base::failure(fmt::format("cannot {} {}: {} (HTTP {}){}", action,
+                                   base::quote(without_secrets(url)), reason, status,
+                                   explains ? ", and " + credentials_trouble : ""),
                        remedy);
 }
 

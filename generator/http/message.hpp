@@ -13,7 +13,7 @@
 
 namespace cupack::http {
 
-enum class Method { get, head, put, post };
+enum class Method { get, head, put, post, mkcol };
 
 struct Request {
   Method method = Method::get;
@@ -26,12 +26,15 @@ struct Request {
   std::optional<base::Path> body_file{}; ///< To send in place of `body`.
 
   bool follow_redirects = true; ///< Not for a body that holds a secret.
+  bool resend_if_cut = true;    ///< Not to an address that takes only one attempt.
 
   /// Where a successful answer's body goes, instead of into memory. After an Error, the file may
   /// hold a part of it.
   std::optional<base::Path> save_to{};
   /// A longer answer is an Error of kind `untrusted`.
   std::uint64_t limit = base::no_limit;
+  /// The same for an answer that does not say its length first, and so may never end.
+  std::uint64_t unannounced_limit = base::no_limit;
   /// Called with the bytes moved so far in this attempt.
   std::function<void(std::uint64_t)> progress{};
 };
@@ -42,6 +45,7 @@ struct Response {
   std::map<std::string, std::string> headers{}; ///< By name in lower case.
   std::string url{};                            ///< After redirects.
   bool authorized = false;                      ///< Whether credentials went to that URL.
+  std::string credentials_trouble{};            ///< See Credentials::trouble.
 
   bool ok() const { return status >= 200 && status < 300; }
   /// Empty if there is no such header.

@@ -40,7 +40,7 @@ private:
   std::unique_ptr<CURLU, void (*)(CURLU*)> handle_;
 };
 
-/// Only file:// URLs are decoded, and those must work where libcurl is not installed.
+/// file:// URLs must work where libcurl is not installed.
 std::string unescape(std::string_view text) {
   std::string out;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -90,6 +90,18 @@ std::string below(std::string_view folder_url, std::string_view path) {
   const auto folder = folder_url.substr(0, folder_url.find('?'));
   return fmt::format("{}/{}{}", folder.substr(0, folder.find_last_not_of('/') + 1), path,
                      folder_url.substr(folder.size()));
+}
+
+SplitUrl split_url(std::string_view url) {
+  const auto query = url.substr(std::min(url.find('?'), url.size()));
+  auto place = url.substr(0, url.size() - query.size());
+  place = place.substr(0, place.find_last_not_of('/') + 1);
+  const auto slash = place.rfind('/');
+  const auto scheme = scheme_of(place);
+  if (!scheme || slash < scheme->size() + 3) {
+    return {std::string(url), ""};
+  }
+  return {fmt::format("{}{}", place.substr(0, slash), query), unescape(place.substr(slash + 1))};
 }
 
 std::optional<std::string> folder_named_by(std::string_view location) {

@@ -14,6 +14,15 @@ std::string without_secrets(std::string_view url);
 std::string escape(std::string_view text);
 /// The URL of `path` in a folder's. A query, such as a shared access signature, stays at the end.
 std::string below(std::string_view folder_url, std::string_view path);
+
+struct SplitUrl {
+  std::string folder{}; ///< With any query.
+  std::string name{};   ///< Percent-decoded; empty if the URL has no path.
+};
+
+/// The reverse of below(), for the last name in the path.
+SplitUrl split_url(std::string_view url);
+
 /// The folder that a plain path or a file:/// URL names; nothing for any other URL. It does not
 /// load libcurl.
 std::optional<std::string> folder_named_by(std::string_view location);

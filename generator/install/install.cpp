@@ -67,6 +67,13 @@ Outcome stage(const release::Source& source, const InstallOptions& options, Upda
     check_replacement(*previous, source.head(), options);
     if (previous->same_build) {
       kept = intact_parts(update.prefix(), manifest, manifest.parts());
+      // Someone else's copy of a library that this package left out does not add that part.
+      const auto owned = owned_files(update.prefix(), manifest, source.head().text);
+      for (const auto& [path, file] : manifest.files) {
+        if (!owned.own.contains(path) && !owned.shared.contains(path)) {
+          kept.erase(file.part);
+        }
+      }
     }
   }
   // An archive's parts are known only once it has been read. So extract the ideal parts first, and
@@ -90,7 +97,7 @@ Outcome stage(const release::Source& source, const InstallOptions& options, Upda
 
 std::vector<Outcome> install(const std::vector<release::Source>& sources, const base::Path& prefix,
                              const InstallOptions& options, base::Reporter& reporter) {
-  Update update(prefix);
+  Update update(prefix, reporter, options.records);
   std::vector<Outcome> outcomes;
   outcomes.reserve(sources.size());
   for (const auto& source : sources) {

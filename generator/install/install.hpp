@@ -12,6 +12,7 @@ struct InstallOptions {
   bool allow_downgrade = false;
   bool allow_signer_change = false;
   bool allow_foreign_host = false;
+  Records records = Records::keep;
 };
 
 /// Installs all the packages or none. Another build of a package is replaced; the same build keeps

@@ -54,25 +54,6 @@ std::optional<Installed> find_installed(const Path& prefix, const std::string& n
   return found;
 }
 
-std::set<std::string> owned_paths(const Path& prefix, const package::Manifest& manifest) {
-  const std::string own = package::own_folder(manifest.name) + '/';
-  package::Parts installed;
-  for (const auto& [path, file] : manifest.files) {
-    if (path.starts_with(own) || has_size(prefix / path, file.size)) {
-      installed.insert(file.part);
-    }
-  }
-  std::set<std::string> paths{package::manifest_path(manifest.name),
-                              package::signature_path(manifest.name)};
-  for (const auto& [path, file] : manifest.files) {
-    if (installed.contains(file.part)) {
-      paths.insert(path);
-    }
-  }
-  std::erase_if(paths, [&](const std::string& path) { return !base::is_file(prefix / path); });
-  return paths;
-}
-
 bool is_intact(const Path& prefix, const std::string& path, const package::File& file) {
   return has_size(prefix / path, file.size) && base::Sha256::of_file(prefix / path) == file.sha256;
 }

@@ -2,7 +2,7 @@
 
 #include "package/tree.hpp"
 
-// A prefix has no database: what is installed is read from the manifests and the files themselves.
+// What is installed in a prefix, read from the manifests and the files themselves.
 namespace cupack::install {
 
 /// What an earlier install left, which may have been damaged since.
@@ -17,10 +17,6 @@ struct Installed {
 /// `untrusted`, unless `incoming` proves to be the same build and so can stand in for it.
 std::optional<Installed> find_installed(const base::Path& prefix, const std::string& name,
                                         const package::SignedManifest* incoming = nullptr);
-
-/// The paths that belong to the package, manifest and signature too. A part that was never
-/// installed owns nothing, although someone else's file may have one of its paths.
-std::set<std::string> owned_paths(const base::Path& prefix, const package::Manifest& manifest);
 
 /// Whether that file is there as the manifest describes it.
 bool is_intact(const base::Path& prefix, const std::string& path, const package::File& file);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "install/transaction.hpp"
-#include "package/tree.hpp"
+#include "install/ownership.hpp"
+#include "tree/transaction.hpp"
 
 namespace cupack::install {
 
@@ -13,13 +13,18 @@ struct Outcome {
   bool changed = true;
 };
 
+/// Whether to write the records in ownership.hpp. Files that are staged for another package
+/// manager get none, since each of its packages would have one at the same path.
+enum class Records { keep, omit };
+
 /// Replaces and removes whole packages in one Transaction. No package may overwrite another's
 /// files.
 class Update {
 public:
-  explicit Update(const base::Path& prefix) : transaction_(prefix) {}
+  Update(const base::Path& prefix, base::Reporter& reporter, Records records = Records::keep)
+      : transaction_(prefix, reporter, {.is_prefix = true}), records_(records) {}
 
-  const base::Path& prefix() const { return transaction_.prefix(); }
+  const base::Path& prefix() const { return transaction_.root(); }
   /// Where the files of `parts` are to be unpacked. Refuses if the disk has no room for them.
   base::Path staging_for(const package::Manifest& manifest, const package::Parts& parts);
 
@@ -32,11 +37,26 @@ public:
   void commit();
 
 private:
-  void check_unoccupied(const std::string& path, const std::string& package_name) const;
+  struct NewFile {
+    std::string path;
+    std::string package_name;
+  };
 
-  Transaction transaction_;
-  std::set<std::string> old_paths_;               ///< Owned by what is replaced or removed.
-  std::map<std::string, std::string> new_owners_; ///< Each new path's package.
+  /// Returns the places of the files that the package has to itself.
+  std::set<base::Path> give_up(const OwnedFiles& files);
+  void claim(const std::string& path, const std::string& package_name);
+  /// Stages a file that no archive holds, unless it is there already. Returns whether it did.
+  bool put_text(const std::string& path, const std::string& text);
+  /// The manifest, its signature and any corrected .pc file, by path.
+  std::map<std::string, std::string> unlisted_files(const package::SignedManifest& head,
+                                                    const package::Parts& parts) const;
+  void check_unoccupied(const NewFile& file, const std::set<std::string>& removed) const;
+
+  tree::Transaction transaction_;
+  Records records_;
+  // Both are by place_of().
+  std::map<base::Path, std::string> old_files_; ///< Owned by what is replaced or removed.
+  std::map<base::Path, NewFile> new_files_;
 };
 
 } // namespace cupack::install

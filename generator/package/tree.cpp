@@ -7,6 +7,7 @@
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "base/parallel.hpp"
+#include "base/stamp.hpp"
 #include "base/text.hpp"
 #include "package/layout.hpp"
 #include "package/limits.hpp"
@@ -39,20 +40,27 @@ base::Error missing_file_error(const Path& path) {
                          "install or build the package again");
 }
 
+bool is_absent(int code) { return code == ENOENT || code == ENOTDIR || code == ELOOP; }
+
 /// Nothing if there is no such file. A pipe or a device in its place is refused, not waited for.
 std::optional<RegularFile> open_regular(const Path& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) {
-    if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP) {
-      return std::nullopt;
+  // Twice, since an install that is ending may take away a link while we are following it.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    struct stat status {};
+    if (::stat(path.c_str(), &status) == 0) {
+      if (!S_ISREG(status.st_mode)) {
+        throw base::untrusted(fmt::format("{} is not a regular file", base::quote(path.string())));
+      }
+      base::Fd fd(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+      if (fd && ::fstat(fd.get(), &status) == 0) {
+        return RegularFile{std::move(fd), static_cast<std::uint64_t>(status.st_size)};
+      }
     }
-    throw base::system_failure("open", path.native());
+    if (!is_absent(errno) && errno != ESTALE) {
+      throw base::system_failure("open", path.native());
+    }
   }
-  if (!S_ISREG(status.st_mode)) {
-    throw base::untrusted(fmt::format("{} is not a regular file", base::quote(path.string())));
-  }
-  return RegularFile{base::open_file(path, O_RDONLY | O_NONBLOCK),
-                     static_cast<std::uint64_t>(status.st_size)};
+  return std::nullopt;
 }
 
 std::string read_all(const RegularFile& file, const Path& path) {
@@ -127,14 +135,41 @@ Location locate(const Path& folder) {
 
 SignedManifest load_manifest(const Location& location, const Trust& trust, Detail detail) {
   const Path path = location.root / manifest_path(location.name);
-  auto text = read_limited(path, max_manifest_bytes);
-  if (!text) {
-    throw missing_file_error(path);
+  return again_if_replaced([&] {
+    const auto before = base::Stamp::of(path);
+    auto text = read_limited(path, max_manifest_bytes);
+    if (!text) {
+      throw missing_file_error(path);
+    }
+    auto signature =
+        read_limited(location.root / signature_path(location.name), max_minisign_bytes);
+    // Both change at one instant, so they belong together if the manifest is still the same.
+    if (base::Stamp::of(path) != before && read_limited(path, max_manifest_bytes) != text) {
+      throw Replaced(location);
+    }
+    auto loaded = authenticate(std::move(*text), std::move(signature), trust, detail);
+    check_identity(loaded.manifest, {.name = location.name});
+    return loaded;
+  });
+}
+
+Replaced::Replaced(const Location& location)
+    : base::Error(base::ErrorKind::failed,
+                  fmt::format("{} was replaced by another build after it was opened",
+                              base::quote((location.root / own_folder(location.name)).string())),
+                  "open it again") {}
+
+void check_not_replaced(const Path& root, const Manifest& manifest) {
+  const Location location{root, manifest.name};
+  try {
+    const auto now = load_manifest(location, Trust::anyone(), Detail::without_kernels);
+    if (now.manifest.files == manifest.files) {
+      return;
+    }
+  } catch (const base::Error&) {
+    return;
   }
-  auto signature = read_limited(location.root / signature_path(location.name), max_minisign_bytes);
-  auto loaded = authenticate(std::move(*text), std::move(signature), trust, detail);
-  check_identity(loaded.manifest, {.name = location.name});
-  return loaded;
+  throw Replaced(location);
 }
 
 Parts whole_parts(const Manifest& manifest, const std::function<bool(const std::string&)>& has) {
@@ -214,7 +249,10 @@ void check_files(const Path& root, const Manifest& manifest, const Parts& parts)
 void check_nothing_unlisted(const Path& root, const Manifest& manifest) {
   const std::string own = own_folder(manifest.name);
   const Path folder = root / own;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+  std::error_code code;
+  for (std::filesystem::recursive_directory_iterator next(folder, code), end; !code && next != end;
+       next.increment(code)) {
+    const auto& entry = *next;
     const std::string path = own + entry.path().native().substr(folder.native().size());
     std::error_code ignored;
     // A link to nothing is how an unfinished install shows a file that only the other version has.
@@ -224,6 +262,10 @@ void check_nothing_unlisted(const Path& root, const Manifest& manifest) {
       throw base::untrusted(fmt::format("{} is not listed in the manifest", base::quote(path)),
                             "remove it, or get the package again");
     }
+  }
+  // An install that is tidying up removes the old version's folders.
+  if (code && !is_absent(code.value())) {
+    throw base::system_failure("list", folder.native(), code.value());
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "package/trust.hpp"
@@ -27,9 +28,33 @@ base::Strings packages_in(const base::Path& root);
 /// A folder with no package or with several is a usage Error.
 Location locate(const base::Path& folder);
 
-/// Reads and authenticates the manifest, which must be for the name of its folder.
+/// Reads and authenticates the manifest, which must be for the name of its folder. During an
+/// upgrade it gives the old package or the new.
 SignedManifest load_manifest(const Location& location, const Trust& trust,
                              Detail detail = Detail::whole);
+
+/// Another build took a package's place while it was being read. That is no sign of tampering.
+class Replaced : public base::Error {
+public:
+  explicit Replaced(const Location& location);
+};
+
+/// For when a file does not match `manifest`: throws Replaced if the tree now holds another build.
+void check_not_replaced(const base::Path& root, const Manifest& manifest);
+
+/// Calls `read`, which opens a package and reads it, again if the package is Replaced meanwhile.
+template <class Read>
+auto again_if_replaced(const Read& read) {
+  for (int attempts_left = 8;;) {
+    try {
+      return read();
+    } catch (const Replaced&) {
+      if (--attempts_left == 0) {
+        throw;
+      }
+    }
+  }
+}
 
 /// The parts whose files are all present, according to `has`. Refuses a part with only some of
 /// them.

@@ -83,7 +83,7 @@ std::optional<PublicKey> check_signature(std::string_view text,
   throw base::untrusted(
       fmt::format("the package is signed by key {}, which is not trusted (trusted: {})",
                   parsed.key.text(), trusted.empty() ? "none" : base::join(trusted, ", ")),
-      "get that public key from the publisher, by a way that you trust");
+      trust.other_signer_hint);
 }
 
 SignedManifest authenticate(std::string text, std::optional<std::string> signature,

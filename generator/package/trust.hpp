@@ -19,6 +19,8 @@ namespace cupack::package {
 struct Trust {
   std::vector<PublicKey> keys{};
   bool allow_unsigned = false;
+  /// The remedy for a signature by another key.
+  std::string other_signer_hint = "get that public key from the publisher, by a way that you trust";
 
   /// For commands that only look at a package. Damage is still refused.
   static Trust anyone() { return {{}, true}; }

@@ -1,7 +1,10 @@
 layers += {
   'release': {
     'sources': files(
+      'address.cpp',
       'archive_reader.cpp',
+      'fetcher.cpp',
+      'file_names.cpp',
       'folder_store.cpp',
       'index.cpp',
       'oci_store.cpp',
@@ -12,6 +15,7 @@ layers += {
       'sbom.cpp',
       'secret_key.cpp',
       'source.cpp',
+      'spdx.cpp',
       'store.cpp',
       'transfers.cpp',
       'web_store.cpp',

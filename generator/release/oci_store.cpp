@@ -2,9 +2,11 @@
 
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "base/stopwatch.hpp"
 #include "package/limits.hpp"
 #include "package/schema.hpp"
 #include "release/registry.hpp"
+#include "release/transfers.hpp"
 
 #include <algorithm>
 
@@ -64,6 +66,22 @@ http::Response require_success(http::Response response, std::string_view action)
   throw base::failure(error.message() + code, error.hint());
 }
 
+/// The distribution specification's [a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*, for a name in lower case.
+bool is_repository_name(std::string_view name) {
+  const auto separators = base::split(name, "abcdefghijklmnopqrstuvwxyz0123456789");
+  return !name.empty() && base::is_alnum(name.front()) && base::is_alnum(name.back()) &&
+         std::all_of(separators.begin(), separators.end(), [](std::string_view separator) {
+           return separator == "." || separator == "_" || separator == "__" ||
+                  separator.find_first_not_of('-') == std::string_view::npos;
+         });
+}
+
+/// A proxy, or libcurl itself, may have sent the upload to its address a second time.
+bool is_spent_upload(const http::Response& response) {
+  return response.status == 416 ||
+         (!response.ok() && base::contains(response.body, "BLOB_UPLOAD_"));
+}
+
 std::string registry_url(const std::string& scheme, const std::string& host) {
   // As Docker does, take a registry on this machine to speak plain HTTP.
   const bool plain = scheme == "oci+http" ||
@@ -98,12 +116,26 @@ public:
                     "fetch " + blob.name + " from");
   }
 
-  bool upload(const ReleaseId& release, const Blob& blob, const base::Path& from,
-              bool /*published*/, const Progress& progress) override {
-    return push(release, blob, {.body_file = from, .progress = progress});
+  bool publish(const Upload& upload, base::Reporter& reporter) override {
+    std::vector<Transfer> transfers;
+    transfers.reserve(upload.blobs.size());
+    for (const auto& blob : upload.blobs) {
+      transfers.push_back({blob, [&](const Progress& progress) {
+                             return push(
+                                 upload.release, blob,
+                                 {.body_file = upload.folder / blob.name, .progress = progress});
+                           }});
+    }
+    const auto sent = run_transfers(transfers, "sent", reporter);
+    auto blobs = upload.blobs;
+    push(upload.release, blobs.emplace_back(upload.index()), {.body = upload.index_text});
+    tag(upload.release, blobs);
+    return sent > 0 || !upload.published;
   }
 
-  void commit(const ReleaseId& release, const std::vector<Blob>& blobs) override {
+private:
+  /// Makes the release visible. `blobs` are in the registry, and end with the index.
+  void tag(const ReleaseId& release, const std::vector<Blob>& blobs) {
     const Blob config{"", empty_config.size(), base::Sha256::of(empty_config)};
     push(release, config, {.body = empty_config});
     Json layers = Json::array();
@@ -121,23 +153,40 @@ public:
                       {"annotations",
                        Json::object({{"org.opencontainers.image.version", release.version}})}})
             .dump();
-    // Registries have no conditional PUT, so look again now that the long uploads are over.
-    if (const auto theirs = read_manifest(release)) {
-      if (index_digest(release, *theirs) != blobs.back().sha256) {
+    const auto is_tagged = [&] {
+      const auto theirs = read_manifest(release);
+      if (theirs && index_digest(release, *theirs) != blobs.back().sha256) {
         throw already_published(describe(release));
       }
+      return theirs.has_value();
+    };
+    // Few registries honour the condition, so look just before, and again after.
+    const base::Stopwatch clock;
+    if (is_tagged()) {
       return;
     }
-    require_success(send(release, "manifests/" + tag_of(release),
-                         {.method = http::Method::put,
-                          .headers = {fmt::format("Content-Type: {}", manifest_type)},
-                          .body = manifest}),
-                    "upload");
+    auto response =
+        send(release, "manifests/" + tag_of(release),
+             {.method = http::Method::put,
+              .headers = {fmt::format("Content-Type: {}", manifest_type), "If-None-Match: *"},
+              .body = manifest,
+              .limit = package::max_listing_bytes});
+    wait_for_rivals(clock.elapsed_ms());
+    if (!is_tagged()) {
+      require_success(std::move(response), "upload");
+    }
   }
 
-private:
   std::string repository(const ReleaseId& release) const {
-    return path_ + base::lower(release.name);
+    const std::string name = base::lower(release.name);
+    if (!is_repository_name(name)) {
+      throw base::usage_error(
+          fmt::format("the package's name {} cannot be a repository's name",
+                      base::quote(release.name)),
+          "a registry wants a letter or digit at both ends and around each '.', '_' or '-'; "
+          "rename the package, or publish it to a folder or a web server");
+    }
+    return path_ + name;
   }
 
   http::Response send(const ReleaseId& release, const std::string& path, http::Request request) {
@@ -170,19 +219,37 @@ private:
         "check the URL, or choose another repository");
   }
 
+  /// An upload's address takes one attempt, so each begins with a new one.
   bool push(const ReleaseId& release, const Blob& blob, http::Request request) {
-    if (send(release, "blobs/" + digest_of(blob), {.method = http::Method::head}).ok()) {
-      return false;
-    }
-    const auto started = require_success(
-        send(release, "blobs/uploads/", {.method = http::Method::post}), "start an upload to");
     request.method = http::Method::put;
-    request.url = http::resolve(started.url, started.header("location"));
-    request.url += fmt::format("{}digest={}", base::contains(request.url, "?") ? '&' : '?',
-                               http::escape(digest_of(blob)));
     request.headers = {"Content-Type: application/octet-stream"};
-    require_success(registry_.send(repository(release), std::move(request)), "upload to");
-    return true;
+    request.resend_if_cut = false;
+    request.limit = package::max_listing_bytes;
+    for (unsigned attempt = 0;; ++attempt) {
+      if (send(release, "blobs/" + digest_of(blob), {.method = http::Method::head}).ok()) {
+        return attempt > 0;
+      }
+      const auto started =
+          require_success(send(release, "blobs/uploads/",
+                               {.method = http::Method::post, .limit = package::max_listing_bytes}),
+                          "start an upload to");
+      request.url = http::resolve(started.url, started.header("location"));
+      request.url += fmt::format("{}digest={}", base::contains(request.url, "?") ? '&' : '?',
+                                 http::escape(digest_of(blob)));
+      http::Response response;
+      try {
+        response = registry_.send(repository(release), request);
+      } catch (const base::Error& error) {
+        if (error.kind() != base::ErrorKind::failed || !registry_.wait_to_retry(attempt)) {
+          throw;
+        }
+        continue;
+      }
+      if (!is_spent_upload(response) || !registry_.wait_to_retry(attempt)) {
+        require_success(std::move(response), "upload to");
+        return true;
+      }
+    }
   }
 
   std::string place_;
@@ -200,9 +267,8 @@ std::unique_ptr<Store> open_oci_store(const std::string& scheme, const std::stri
     path += base::lower(words[i]) + '/';
   }
   if (words.empty() || base::contains(place, "@") ||
-      !std::all_of(path.begin(), path.end(), [](char c) {
-        return base::is_alnum(c) || base::contains("._-/", {&c, 1});
-      })) {
+      !std::all_of(words.begin() + 1, words.end(),
+                   [](std::string_view word) { return is_repository_name(base::lower(word)); })) {
     throw base::usage_error(fmt::format("{} is not a place in a registry",
                                         base::quote(http::without_secrets(scheme + "://" + place))),
                             "write oci://HOST/PATH with no user, tag or digest; the package's name "

@@ -2,8 +2,10 @@
 
 namespace cupack::release {
 
-package::OpenPackage open_package(const base::Path& path, const package::Trust& trust) {
-  return open_package(Source::open(path, trust));
+package::OpenPackage open_package(const base::Path& path, const package::Trust& trust,
+                                  base::Reporter& reporter) {
+  return package::again_if_replaced(
+      [&] { return open_package(Source::open(path, trust, reporter)); });
 }
 
 package::OpenPackage open_package(const Source& source) {

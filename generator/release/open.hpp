@@ -5,10 +5,11 @@
 
 namespace cupack::release {
 
-/// Opens a PACKAGE (a tree, an archive or an index) and checks every file that is there. The
+/// Opens a PACKAGE (see Source::open) and checks every file that is there. The
 /// manifest has its kernels. A command that only looks at a package leaves `trust` out.
 package::OpenPackage open_package(const base::Path& path,
-                                  const package::Trust& trust = package::Trust::anyone());
+                                  const package::Trust& trust = package::Trust::anyone(),
+                                  base::Reporter& reporter = base::silent_reporter());
 package::OpenPackage open_package(const Source& source);
 
 } // namespace cupack::release

@@ -3,11 +3,14 @@
 #include "archive/tar.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
-#include "os/file_lock.hpp"
+#include "base/scratch.hpp"
 #include "package/layout.hpp"
+#include "release/file_names.hpp"
 #include "release/open.hpp"
 #include "release/sbom.hpp"
+#include "tree/transaction.hpp"
 
+#include <algorithm>
 #include <fcntl.h>
 
 namespace cupack::release {
@@ -16,7 +19,8 @@ namespace {
 using base::Path;
 using package::Parts;
 
-constexpr std::string_view work_prefix = ".cupack-pack-";
+/// Of the folders that cupack 1.0 packed in.
+constexpr std::string_view old_work_prefix = ".cupack-pack-";
 
 /// Opens a tree without checking its files' contents: pack checks each as it reads it, to read it
 /// only once.
@@ -49,8 +53,10 @@ void check_packable(const package::OpenPackage& opened) {
 
 class Packer {
 public:
-  Packer(const package::OpenPackage& opened, const Path& work, const PackOptions& options)
-      : opened_(opened), manifest_(opened.manifest()), work_(work), options_(options),
+  Packer(const package::OpenPackage& opened, const Path& work, const Path& folder,
+         const PackOptions& options)
+      : opened_(opened), manifest_(opened.manifest()), work_(work), folder_(folder),
+        options_(options),
         signature_(opened.head.signature), index_{manifest_.name, manifest_.version,
                                                   manifest_.variant, opened.head.digest()} {
     if (options.key) {
@@ -62,34 +68,35 @@ public:
   Index write_all() {
     if (options_.split) {
       for (const auto& part : opened_.parts) {
-        write_archive(fmt::format("{}-{}.tar.zst", manifest_.stem(), part), {part});
+        write_archive(archive_name(manifest_.stem(), part), {part});
       }
     } else {
-      write_archive(manifest_.stem() + ".tar.zst", opened_.parts);
+      write_archive(archive_name(manifest_.stem(), std::nullopt), opened_.parts);
     }
     if (options_.sbom) {
       write_sbom_file();
     }
-    base::write_file(work_ / index_.file_name(), write_index(index_), {.durable = true});
+    write_asset(index_.file_name(), false,
+                [&](const archive::Consumer& output) { output(write_index(index_)); });
     return index_;
   }
 
 private:
   Asset write_asset(const std::string& name, bool sign,
                     const std::function<void(const archive::Consumer&)>& produce) {
-    const base::Fd file = base::open_file(work_ / name, O_WRONLY | O_CREAT | O_EXCL);
+    base::Fd file = base::open_file(work_ / name, O_WRONLY | O_CREAT | O_EXCL);
     base::Sha256Hasher hasher;
     package::Prehash prehash;
     Asset asset{name};
     produce([&](std::string_view bytes) {
-      base::write_all(file, bytes, work_.parent_path() / name);
+      base::write_all(file, bytes, folder_ / name);
       hasher.update(bytes);
       if (sign) {
         prehash.update(bytes);
       }
       asset.size += bytes.size();
     });
-    base::sync_path(work_ / name);
+    file.close(folder_ / name);
     asset.sha256 = hasher.finish();
     if (sign) {
       const auto text = options_.key->sign(prehash.finish(), "file:" + name).text();
@@ -136,38 +143,67 @@ private:
   const package::OpenPackage& opened_;
   const package::Manifest& manifest_;
   const Path& work_;
+  const Path& folder_; ///< Where the files will be, for messages.
   const PackOptions& options_;
   std::optional<std::string> signature_;
   Index index_;
 };
 
+/// Stems are not unique: version 1.0-cu13 has that of 1.0 with the variant cu13. And cupack 1.0
+/// named the archive of 1.0-dev as the dev part of 1.0.
+void check_no_other_release_is_replaced(const Index& index, const Path& folder) {
+  std::set<std::string> names{index.file_name()};
+  for (const auto& asset : index.assets()) {
+    names.insert(asset.name);
+  }
+  for (const auto& file : base::list_folder(folder)) {
+    if (!file.ends_with(index_suffix) || !file.starts_with(index.stem())) {
+      continue;
+    }
+    Index other;
+    try {
+      other = read_index_file(folder / file);
+    } catch (const base::Error&) {
+      continue; // It describes no release.
+    }
+    const auto assets = other.assets();
+    const bool is_ours = other.name == index.name && other.version == index.version &&
+                         other.variant == index.variant;
+    if (!is_ours && (names.contains(file) ||
+                     std::any_of(assets.begin(), assets.end(),
+                                 [&](const Asset& asset) { return names.contains(asset.name); }))) {
+      throw base::failure(fmt::format("{} would replace files of another release, the one in {}",
+                                      index.stem(), base::quote((folder / file).string())),
+                          "pack it into another folder");
+    }
+  }
+}
+
 } // namespace
 
-Index pack(const Source& source, const Path& folder, const PackOptions& options) {
+Index pack(const Source& source, const Path& folder, const PackOptions& options,
+           base::Reporter& reporter) {
   const package::OpenPackage opened = open_unchecked(source);
   check_packable(opened);
   base::make_folders(folder);
-  const auto lock = os::FileLock::acquire(folder);
-  std::error_code ignored;
-  for (const auto& name : base::list_folder(folder)) {
-    if (name.starts_with(work_prefix)) {
-      std::filesystem::remove_all(folder / name, ignored); // Of a run that was killed.
-    }
-  }
-  const base::TempFolder work(folder, work_prefix);
-  Index index = Packer(opened, work.path(), options).write_all();
+  tree::Transaction transaction(folder, reporter);
+  base::reclaim_scratch(folder, old_work_prefix);
+  const Path work = transaction.staging();
+  Index index = Packer(opened, work, folder, options).write_all();
+  check_no_other_release_is_replaced(index, folder);
 
-  // An earlier run's index and signatures must not outlive the files that they describe.
-  std::filesystem::remove(folder / index.file_name(), ignored);
+  // An earlier run's signatures must not outlive the files that they describe.
+  std::set<std::string> outdated;
   for (const auto& asset : index.assets()) {
-    std::filesystem::remove(folder / (asset.name + ".minisig"), ignored);
+    outdated.insert(asset.name + ".minisig");
   }
-  for (const auto& asset : index.assets()) {
-    base::rename_path(work.path() / asset.name, folder / asset.name);
+  for (const auto& name : base::list_folder(work)) {
+    if (base::is_folder(folder / name)) {
+      throw base::system_failure("write", (folder / name).native(), EISDIR);
+    }
+    outdated.erase(name);
   }
-  base::sync_path(folder);
-  base::rename_path(work.path() / index.file_name(), folder / index.file_name());
-  base::sync_path(folder);
+  transaction.commit(outdated);
   return index;
 }
 

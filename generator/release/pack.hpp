@@ -16,8 +16,9 @@ struct PackOptions {
   int level = default_level;
 };
 
-/// Writes a release into `folder`: archives, attachments, and last the index, all synced to the
-/// disk. Nothing there changes until every file is made. The package must have all its parts.
-Index pack(const Source& source, const base::Path& folder, const PackOptions& options);
+/// Writes a release's archives, attachments and index into `folder`, durably and at one instant.
+/// The package must have all its parts.
+Index pack(const Source& source, const base::Path& folder, const PackOptions& options,
+           base::Reporter& reporter = base::silent_reporter());
 
 } // namespace cupack::release

@@ -1,6 +1,7 @@
 #include "release/publish.hpp"
 
 #include "base/format.hpp"
+#include "package/layout.hpp"
 #include "release/source.hpp"
 #include "release/transfers.hpp"
 
@@ -8,13 +9,6 @@ namespace cupack::release {
 namespace {
 
 using base::Path;
-
-struct Upload {
-  Index index;
-  ReleaseId release;
-  Path index_file;
-  bool published = false;
-};
 
 std::vector<Path> index_files(const Path& from) {
   std::vector<Path> files;
@@ -32,8 +26,7 @@ std::vector<Path> index_files(const Path& from) {
   return files;
 }
 
-Upload prepare(const Path& index_file, Store& store, base::Reporter& reporter) {
-  const auto index = read_index_file(index_file);
+Upload prepare(const Index& index, const Path& index_file, Store& store, base::Reporter& reporter) {
   for (const auto& asset : index.assets()) {
     if (const Path file = index_file.parent_path() / asset.name; !asset.matches(file)) {
       throw base::untrusted(
@@ -45,46 +38,36 @@ Upload prepare(const Path& index_file, Store& store, base::Reporter& reporter) {
   if (!Source::open(index_file, package::Trust::anyone()).head().signature) {
     reporter.warning(index.stem() + " is not signed");
   }
-  const auto release = release_id(index.name, index.version, index.variant);
-  const auto theirs = store.read_index(release);
-  if (theirs && *theirs != base::read_file(index_file)) {
-    throw already_published(store.describe(release));
+  Upload upload{.release = release_id(index.name, index.version, index.variant),
+                .folder = index_file.parent_path(),
+                .index_text = base::read_file(index_file)};
+  for (const auto& asset : index.assets()) {
+    if (asset.parts.contains(std::string(package::common_part)) ||
+        asset.name.ends_with(".cdx.json")) {
+      upload.contested.push_back(upload.blobs.size());
+    }
+    upload.blobs.push_back(blob_of(asset));
   }
-  return {index, release, index_file, theirs.has_value()};
-}
-
-bool send(const Upload& upload, Store& store, base::Reporter& reporter) {
-  std::vector<Blob> blobs;
-  const auto transfer_of = [&](const Blob& blob, const Path& file) {
-    blobs.push_back(blob);
-    return Transfer{blob, [&, blob, file](const Progress& progress) {
-                      return store.upload(upload.release, blob, file, upload.published, progress);
-                    }};
-  };
-  std::vector<Transfer> transfers;
-  for (const auto& asset : upload.index.assets()) {
-    transfers.push_back(transfer_of(blob_of(asset), upload.index_file.parent_path() / asset.name));
+  const auto theirs = store.read_index(upload.release);
+  if (theirs && *theirs != upload.index_text) {
+    throw already_published(store.describe(upload.release));
   }
-  const auto sent = run_transfers(transfers, "sent", reporter);
-  const std::string text = base::read_file(upload.index_file);
-  transfer_of({upload.release.index_name, text.size(), base::Sha256::of(text)}, upload.index_file)
-      .run([](std::uint64_t) {});
-  store.commit(upload.release, blobs);
-  return sent > 0 || !upload.published;
+  upload.published = theirs.has_value();
+  return upload;
 }
 
 } // namespace
 
 std::vector<Published> publish(const Path& from, Store& store, base::Reporter& reporter) {
+  std::vector<Published> results;
   std::vector<Upload> uploads;
   for (const auto& file : index_files(from)) {
-    uploads.push_back(prepare(file, store, reporter));
+    auto index = read_index_file(file);
+    uploads.push_back(prepare(index, file, store, reporter));
+    results.push_back({std::move(index), store.describe(uploads.back().release)});
   }
-  std::vector<Published> results;
-  results.reserve(uploads.size());
-  for (const auto& upload : uploads) {
-    results.push_back(
-        {upload.index, store.describe(upload.release), send(upload, store, reporter)});
+  for (std::size_t i = 0; i < uploads.size(); ++i) {
+    results[i].changed = store.publish(uploads[i], reporter);
   }
   return results;
 }

@@ -50,6 +50,11 @@ http::Response Registry::send(const std::string& repository, http::Request reque
   request.authorization = authorizations_[repository];
   lock.unlock();
   http::Response response = client_.send(request);
+  if (response.status == 403) {
+    lock.lock();
+    response.credentials_trouble = credentials_ ? credentials_->trouble : "";
+    return response;
+  }
   if (response.status != 401 || http::Origin::of(response.url) != origin_) {
     return response;
   }
@@ -64,18 +69,20 @@ http::Response Registry::send(const std::string& repository, http::Request reque
   }
   // An anonymous token does not count as credentials, which matters to the hint for a refusal.
   lock.lock();
-  response.authorized = response.authorized && !credentials_->empty();
+  response.authorized = response.authorized && !credentials_->authorization.empty();
+  response.credentials_trouble = credentials_->trouble;
   return response;
 }
 
 std::string Registry::answer_challenge(const std::string& repository,
                                        const http::Response& refusal) {
   if (!credentials_) {
-    credentials_ = http::authorization_for(url_, http::Helpers::ask);
+    credentials_ = http::registry_credentials(url_);
   }
+  const std::string& authorization = credentials_->authorization;
   const std::string challenge = refusal.header("www-authenticate");
-  if (!base::lower(challenge).starts_with("bearer") || credentials_->starts_with("Bearer ")) {
-    return *credentials_;
+  if (!base::lower(challenge).starts_with("bearer") || authorization.starts_with("Bearer ")) {
+    return authorization;
   }
   auto parameters = challenge_parameters(challenge);
   const std::string url = http::resolve(url_, parameters["realm"]);
@@ -92,18 +99,19 @@ std::string Registry::answer_challenge(const std::string& repository,
   std::string form =
       fmt::format("service={}&scope={}", http::escape(parameters["service"]), http::escape(scope));
   http::Request request{.url = url, .limit = package::max_listing_bytes};
-  if (const auto token = http::identity_token_in(*credentials_)) {
+  if (const auto token = http::identity_token_in(authorization)) {
     form += "&grant_type=refresh_token&client_id=cupack&refresh_token=" + http::escape(*token);
     request.method = http::Method::post;
     request.body = form;
     request.follow_redirects = false;
   } else {
     request.url += (base::contains(url, "?") ? '&' : '?') + form;
-    request.authorization = *credentials_;
+    request.authorization = authorization;
   }
   auto response = client_.send(request);
   if (response.status == 401 || response.status == 403) {
     response.url = url_; // Credentials are filed under the registry's host, so name that one.
+    response.credentials_trouble = credentials_->trouble;
   }
   if (!response.ok()) {
     throw response.error("get a token for");

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "http/client.hpp"
+#include "http/credentials.hpp"
 #include "http/url.hpp"
+
 #include <map>
 #include <mutex>
 
@@ -16,6 +18,8 @@ public:
   const std::string& url() const { return url_; }
   /// A request for another origin, as an upload's location may be, goes without credentials.
   http::Response send(const std::string& repository, http::Request request);
+  /// See HttpClient::wait_to_retry.
+  bool wait_to_retry(unsigned attempt) { return client_.wait_to_retry(attempt); }
 
 private:
   /// A new value for the Authorization header.
@@ -26,7 +30,7 @@ private:
   bool pushes_;
   http::HttpClient client_;
   std::mutex mutex_;
-  std::optional<std::string> credentials_;            ///< Looked up at the first challenge.
+  std::optional<http::Credentials> credentials_;      ///< Looked up at the first challenge.
   std::map<std::string, std::string> authorizations_; ///< By repository.
 };
 

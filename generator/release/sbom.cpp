@@ -1,6 +1,7 @@
 #include "release/sbom.hpp"
 
 #include "base/format.hpp"
+#include "release/spdx.hpp"
 
 namespace cupack::release {
 namespace {
@@ -24,6 +25,12 @@ std::string serial_number(const base::Sha256& digest) {
                      hex.substr(13, 3), hex.substr(17, 3), hex.substr(20, 12));
 }
 
+/// CycloneDX takes any other text only as a licence's name.
+Json describe_licence(const std::string& text) {
+  return is_spdx_expression(text) ? Json::object({{"expression", text}})
+                                  : Json::object({{"license", Json::object({{"name", text}})}});
+}
+
 Json describe_package(const package::SignedManifest& head, const package::InputsLock& inputs) {
   const auto& manifest = head.manifest;
   Json properties = Json::array();
@@ -45,7 +52,7 @@ Json describe_package(const package::SignedManifest& head, const package::Inputs
     component.set("description", *manifest.description);
   }
   if (manifest.license) {
-    component.set("licenses", list_of(Json::object({{"expression", *manifest.license}})));
+    component.set("licenses", list_of(describe_licence(*manifest.license)));
   }
   return component;
 }

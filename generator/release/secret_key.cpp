@@ -177,7 +177,7 @@ void SecretKey::save(const Path& secret_file, const Path& public_file) const {
   static_assert(public_at + sizeof public_.bytes == checksum_at);
 
   const Path folder = base::absolute_path(secret_file).parent_path();
-  const base::TempFolder work(folder, ".cupack-tmp-");
+  const base::TempFolder work(folder, base::temporary_prefix);
   const SecretBytes text{fmt::format("untrusted comment: minisign secret key {}\n{}\n",
                                      public_.id.text(), base::to_base64(payload.bytes))};
   base::write_file(work.path() / "key", text.bytes, {.mode = 0600, .durable = true});

@@ -4,7 +4,9 @@
 #include "base/format.hpp"
 #include "base/parallel.hpp"
 #include "package/layout.hpp"
+#include "release/address.hpp"
 #include "release/archive_reader.hpp"
+#include "release/file_names.hpp"
 
 #include <algorithm>
 #include <fcntl.h>
@@ -16,63 +18,56 @@ namespace {
 using base::Path;
 using package::Parts;
 
-/// Makes a file whose mode comes from the manifest, whatever the umask or the archive say.
-archive::Consumer create_file(const Path& path, bool executable) {
-  base::make_folders(path.parent_path());
-  auto file = std::make_shared<base::Fd>(base::open_file(path, O_WRONLY | O_CREAT | O_TRUNC));
-  ::fchmod(file->get(), executable ? 0755 : 0644);
-  return [file, path, unflushed = std::size_t{0}](std::string_view bytes) mutable {
-    base::write_all(*file, bytes, path);
+/// A file being unpacked. Its mode comes from the manifest, whatever the umask or the archive say.
+class UnpackedFile {
+public:
+  UnpackedFile(Path path, bool executable, std::uint64_t size)
+      : path_(std::move(path)), left_(size) {
+    base::make_folders(path_.parent_path());
+    file_ = base::open_file(path_, O_WRONLY | O_CREAT | O_TRUNC);
+    ::fchmod(file_.get(), executable ? 0755 : 0644);
+    write({});
+  }
+
+  /// Closes the file after its last byte.
+  void write(std::string_view bytes) {
+    base::write_all(file_, bytes, path_);
     // Starts the disk early, so that the sync at the end of an install has little left to wait for.
     constexpr std::size_t flush_bytes = 8 << 20;
-    if ((unflushed += bytes.size()) >= flush_bytes) {
-      ::sync_file_range(file->get(), 0, 0, SYNC_FILE_RANGE_WRITE);
-      unflushed = 0;
+    if ((unflushed_ += bytes.size()) >= flush_bytes) {
+      ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+      unflushed_ = 0;
     }
-  };
-}
+    if ((left_ -= bytes.size()) == 0) {
+      file_.close(path_);
+    }
+  }
+
+private:
+  Path path_;
+  base::Fd file_;
+  std::uint64_t left_;
+  std::size_t unflushed_ = 0;
+};
 
 template <class Work>
 auto with_path_in_errors(const Path& path, const Work& work) {
   try {
     return work();
   } catch (const base::Error& error) {
-    throw error.kind() == base::ErrorKind::untrusted ? error.within(base::quote(path.string()))
-                                                     : error;
-  }
-}
-
-/// Refuses a file that is named as another release than it holds. The signature does not cover the
-/// name, so an old release could be served under a new one's.
-void check_file_name(const Path& file, const package::Manifest& manifest) {
-  const std::string name = file.filename();
-  const auto has_digit_at = [&](std::size_t i) {
-    return i < name.size() && base::is_digit(name[i]);
-  };
-  bool names_a_release =
-      name.starts_with(manifest.name + '-') && has_digit_at(manifest.name.size() + 1);
-  for (auto dash = name.find('-'); dash != std::string::npos; dash = name.find('-', dash + 1)) {
-    const auto dot = name.find_first_not_of("0123456789", dash + 1);
-    names_a_release |=
-        has_digit_at(dash + 1) && dot < name.size() && name[dot] == '.' && has_digit_at(dot + 1);
-  }
-  if (!names_a_release) {
-    return;
-  }
-  const std::string expected = manifest.name + '-' + manifest.version;
-  if (!name.starts_with(expected) || has_digit_at(expected.size()) ||
-      (name[expected.size()] == '.' && has_digit_at(expected.size() + 1))) {
-    throw base::untrusted(
-        fmt::format("it is named as another release, but holds {}", manifest.stem()),
-        "get the right archive, or rename this one");
+    if (error.kind() != base::ErrorKind::untrusted) {
+      throw;
+    }
+    throw error.within(base::quote(path.string()));
   }
 }
 
 std::vector<Source> open_grouped(const std::vector<Path>& paths, const package::Trust& trust,
+                                 base::Reporter& reporter,
                                  bool (*belong_together)(const Source&, const Source&)) {
   std::vector<Source> sources;
   for (const auto& path : paths) {
-    auto source = Source::open(path, trust);
+    auto source = Source::open(path, trust, reporter);
     const auto same = std::find_if(sources.begin(), sources.end(), [&](const Source& other) {
       return belong_together(other, source);
     });
@@ -87,7 +82,10 @@ std::vector<Source> open_grouped(const std::vector<Path>& paths, const package::
 
 } // namespace
 
-Source Source::open(const Path& path, const package::Trust& trust) {
+Source Source::open(const Path& path, const package::Trust& trust, base::Reporter& reporter) {
+  if (is_address(path.native())) {
+    return open_address(path.native(), trust, reporter);
+  }
   if (base::is_folder(path)) {
     const auto location = package::locate(path);
     Source source;
@@ -99,7 +97,7 @@ Source Source::open(const Path& path, const package::Trust& trust) {
   if (!base::is_file(path)) {
     throw base::usage_error(
         fmt::format("there is no file or folder {}", base::quote(path.string())),
-        "give a package tree, a .tar.zst archive or an .index.json file");
+        "give a package tree, a .tar.zst archive, an .index.json file or a release's address");
   }
   if (!path.native().ends_with(index_suffix)) {
     return open_archives({{.path = path, .label = path}}, nullptr, trust);
@@ -107,7 +105,8 @@ Source Source::open(const Path& path, const package::Trust& trust) {
   const Index index = read_index_file(path);
   std::vector<Container> containers;
   for (const auto& archive : index.archives) {
-    if (const Path file = path.parent_path() / archive.name; base::is_file(file)) {
+    if (const Path file = find_release_file(path.parent_path(), archive.name);
+        base::is_file(file)) {
       containers.push_back({.path = file, .label = file, .claimed = archive.parts});
     }
   }
@@ -144,6 +143,7 @@ void Source::join(Source other) {
         "give the archives of one version, from one run of 'cupack pack'");
   }
   std::move(other.containers_.begin(), other.containers_.end(), std::back_inserter(containers_));
+  std::move(other.fetchers_.begin(), other.fetchers_.end(), std::back_inserter(fetchers_));
 }
 
 std::optional<Path> Source::tree() const {
@@ -158,17 +158,30 @@ Parts Source::extract(const Parts& wanted, const Path& folder) const {
 }
 
 void Source::extract_manifest(const Path& folder) const {
-  create_file(folder / package::manifest_path(manifest().name), false)(head_.text);
+  const auto write = [&](const std::string& path, const std::string& text) {
+    UnpackedFile(folder / path, false, text.size()).write(text);
+  };
+  write(package::manifest_path(manifest().name), head_.text);
   if (head_.signature) {
-    create_file(folder / package::signature_path(manifest().name), false)(*head_.signature);
+    write(package::signature_path(manifest().name), *head_.signature);
   }
 }
 
 Parts Source::read(const Parts& wanted, const std::optional<Path>& folder) const {
+  for (const auto& fetch : fetchers_) {
+    fetch(wanted);
+  }
   Parts found;
   for (const auto& container : containers_) {
-    found.merge(with_path_in_errors(container.label,
-                                    [&] { return read_container(container, wanted, folder); }));
+    try {
+      found.merge(with_path_in_errors(container.label,
+                                      [&] { return read_container(container, wanted, folder); }));
+    } catch (const base::Error&) {
+      if (container.is_tree) {
+        package::check_not_replaced(container.path, manifest());
+      }
+      throw;
+    }
   }
   return found;
 }
@@ -176,10 +189,13 @@ Parts Source::read(const Parts& wanted, const std::optional<Path>& folder) const
 Parts Source::read_container(const Container& container, const Parts& wanted,
                              const std::optional<Path>& folder) const {
   const auto& files = manifest().files;
-  const Destination destination = [&](const std::string& path) {
+  const Destination destination = [&](const std::string& path) -> archive::Consumer {
     const auto& file = files.at(path);
-    return folder && wanted.contains(file.part) ? create_file(*folder / path, file.executable)
-                                                : nullptr;
+    if (!folder || !wanted.contains(file.part)) {
+      return nullptr;
+    }
+    return [output = std::make_shared<UnpackedFile>(*folder / path, file.executable, file.size)](
+               std::string_view bytes) { output->write(bytes); };
   };
   if (!container.is_tree) {
     const auto is_wanted = [&](const std::string& part) { return wanted.contains(part); };
@@ -214,14 +230,16 @@ Parts Source::read_container(const Container& container, const Parts& wanted,
   return held;
 }
 
-std::vector<Source> open_builds(const std::vector<Path>& paths, const package::Trust& trust) {
-  return open_grouped(paths, trust, [](const Source& a, const Source& b) {
+std::vector<Source> open_builds(const std::vector<Path>& paths, const package::Trust& trust,
+                                base::Reporter& reporter) {
+  return open_grouped(paths, trust, reporter, [](const Source& a, const Source& b) {
     return a.head().text == b.head().text;
   });
 }
 
-std::vector<Source> open_sources(const std::vector<Path>& paths, const package::Trust& trust) {
-  return open_grouped(paths, trust, [](const Source& a, const Source& b) {
+std::vector<Source> open_sources(const std::vector<Path>& paths, const package::Trust& trust,
+                                 base::Reporter& reporter) {
+  return open_grouped(paths, trust, reporter, [](const Source& a, const Source& b) {
     return a.manifest().name == b.manifest().name;
   });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/silent_reporter.hpp"
 #include "release/index.hpp"
 
 namespace cupack::release {
@@ -15,12 +16,19 @@ public:
     std::optional<package::Parts> claimed{}; ///< What an index says that it holds.
   };
 
-  /// `path` is a PACKAGE: a tree, an archive, or an index with its archives beside it.
-  static Source open(const base::Path& path, const package::Trust& trust);
+  /// `path` is a PACKAGE: a tree, an archive, an index with its archives beside it, or a published
+  /// release's address. `reporter` hears of downloads, for as long as the Source lasts.
+  static Source open(const base::Path& path, const package::Trust& trust,
+                     base::Reporter& reporter = base::silent_reporter());
 
   /// One or more archives of one build, which `index`, if given, must describe.
   static Source open_archives(std::vector<Container> containers, const Index* index,
                               const package::Trust& trust);
+
+  /// Downloads the archives that hold those parts, and keeps them for as long as it lasts.
+  using Fetch = std::function<void(const package::Parts&)>;
+  /// For archives that are not here yet: `fetch` is called before any part is read.
+  void fetch_with(Fetch fetch) { fetchers_.push_back(std::move(fetch)); }
 
   /// Adds more parts. Refuses those of another build.
   void join(Source other);
@@ -46,11 +54,14 @@ private:
 
   package::SignedManifest head_;
   std::vector<Container> containers_;
+  std::vector<Fetch> fetchers_;
 };
 
 /// One Source for each manifest among `paths`, in the order of first mention.
-std::vector<Source> open_builds(const std::vector<base::Path>& paths, const package::Trust& trust);
+std::vector<Source> open_builds(const std::vector<base::Path>& paths, const package::Trust& trust,
+                                base::Reporter& reporter = base::silent_reporter());
 /// One Source for each package name among `paths`. Two builds of one package are an Error.
-std::vector<Source> open_sources(const std::vector<base::Path>& paths, const package::Trust& trust);
+std::vector<Source> open_sources(const std::vector<base::Path>& paths, const package::Trust& trust,
+                                 base::Reporter& reporter = base::silent_reporter());
 
 } // namespace cupack::release

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/reporter.hpp"
 
 namespace cupack::release {
 
@@ -21,6 +22,22 @@ struct Blob {
 };
 
 using Progress = std::function<void(std::uint64_t)>;
+
+/// A release on its way to a store.
+struct Upload {
+  ReleaseId release{};
+  base::Path folder{};       ///< Where its files are.
+  std::vector<Blob> blobs{}; ///< Every file but the index.
+  /// The places in `blobs` of the files that another build of this version would have too, and so
+  /// that decide between two publishers.
+  std::vector<std::size_t> contested{};
+  std::string index_text{};
+  bool published = false; ///< The store has this very index, so only missing files are sent.
+
+  Blob index() const {
+    return {release.index_name, index_text.size(), base::Sha256::of(index_text)};
+  }
+};
 
 enum class Access { read, write };
 
@@ -43,16 +60,19 @@ public:
   virtual void download(const ReleaseId& release, const Blob& blob, const base::Path& to,
                         const Progress& progress) = 0;
 
-  /// Returns false if the store already has the file. Different bytes under its name are an Error.
-  /// If `published`, the store has this release's index, so a file of the right size need not be
-  /// compared.
-  virtual bool upload(const ReleaseId& release, const Blob& blob, const base::Path& from,
-                      bool published, const Progress& progress) = 0;
-  /// Makes the release visible, once all its files, the index last, have been uploaded.
-  virtual void commit(const ReleaseId& /*release*/, const std::vector<Blob>& /*blobs*/) {}
+  /// Sends what the store lacks, the index last, and returns whether that was anything. Of two
+  /// publishers with different bytes, one succeeds and the other gets an Error.
+  virtual bool publish(const Upload& upload, base::Reporter& reporter) = 0;
 };
 
-/// The refusal to replace what is at `where`.
+/// The refusal to replace the release at `where`.
 base::Error already_published(std::string_view where);
+/// The refusal to replace a file that is there without the release's index.
+base::Error name_taken(std::string_view where);
+
+/// For a server that may let a second write replace the first: waits, after a write that took
+/// `write_ms`, until a rival who also found the name free has written. Reading the name back then
+/// shows both publishers the same winner.
+void wait_for_rivals(double write_ms);
 
 } // namespace cupack::release

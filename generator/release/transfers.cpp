@@ -21,6 +21,11 @@ ReleaseId release_id(const std::string& name, const std::string& version,
 
 Blob blob_of(const Asset& asset) { return {asset.name, asset.size, asset.sha256}; }
 
+std::optional<std::string> if_index_of(const ReleaseId& release, std::optional<std::string> text) {
+  return text && read_index(*text).file_name() == release.index_name ? std::move(text)
+                                                                     : std::nullopt;
+}
+
 std::size_t run_transfers(const std::vector<Transfer>& transfers, std::string_view verb,
                           base::Reporter& reporter) {
   std::uint64_t total_bytes = 0;

@@ -5,6 +5,6 @@
 namespace cupack::release {
 
 /// A folder on a web server, read by GET and written by PUT.
-std::unique_ptr<Store> open_web_store(const std::string& url);
+std::unique_ptr<Store> open_web_store(const std::string& url, Access access);
 
 } // namespace cupack::release

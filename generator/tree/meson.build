@@ -2,6 +2,7 @@ layers += {
   'tree': {
     'sources': files(
       'merge.cpp',
+      'transaction.cpp',
       'writer.cpp',
     ),
     'libraries': [],

@@ -1,18 +1,20 @@
 // A tree that holds nothing but this package is replaced in one step, by exchanging it with a
-// whole new one, so that even a kill leaves the old tree or the new. A folder that holds other
-// things too cannot be: there the files move in one by one, the manifest last, and a journal
-// tells the next run which of them are ours.
+// whole new one. A folder that holds other things too cannot be, nor can one on NFS: there the
+// files that differ change in a Transaction. Either way, even a kill leaves the old tree or the
+// new.
 
 #include "tree/writer.hpp"
 
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/interrupt.hpp"
+#include "base/scratch.hpp"
 #include "base/stamp.hpp"
 #include "emit/config_header.hpp"
 #include "emit/launchers.hpp"
 #include "emit/pkg_config.hpp"
 #include "package/layout.hpp"
+#include "package/trust.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -25,8 +27,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A tree can be built again, so it is not worth waiting for the disk.
+constexpr TransactionOptions in_a_build{.durable = false};
 constexpr std::string_view staging_prefix = ".cupack-stage-";
 
+/// Where a killed cupack 1.0 listed the files that it was moving into the tree.
 std::string journal_path(std::string_view name) { return package::own_folder(name) + "/.pending"; }
 
 std::string launchers_path(std::string_view name) {
@@ -38,27 +43,16 @@ std::string pkg_config_path(const package::Manifest& manifest) {
       manifest.name, manifest.host ? std::optional(manifest.host->libdir) : std::nullopt);
 }
 
-/// Removes the staging folders of killed runs. A running build holds a lock on its own.
-void remove_abandoned_staging(const base::Path& folder) {
-  for (const auto& name : base::list_folder(folder)) {
-    if (!name.starts_with(staging_prefix)) {
-      continue;
-    }
-    // A build locks its folder just after making it, so a recent empty one may be about to be
-    // locked.
-    std::error_code ignored;
-    if (fs::is_empty(folder / name, ignored) &&
-        fs::last_write_time(folder / name, ignored) + std::chrono::minutes(1) >
-            fs::file_time_type::clock::now()) {
-      continue;
-    }
-    try {
-      if (const auto lock = os::FileLock::try_acquire(folder / name)) {
-        fs::remove_all(folder / name, ignored);
-      }
-    } catch (const base::Error&) {
-      // Another user's, or just gone.
-    }
+/// Refuses here what every reader of the package would refuse.
+void check_readable(const std::string& manifest_text) {
+  try {
+    package::authenticate(manifest_text, std::nullopt, package::Trust::anyone(),
+                          package::Detail::without_kernels);
+  } catch (const base::Error& error) {
+    throw base::failure("no reader would accept this package: " + error.message(),
+                        base::contains(error.message(), "limit")
+                            ? "split it into several packages, or build it for fewer targets"
+                            : "rename that file, or leave it out of the recipe");
   }
 }
 
@@ -69,10 +63,11 @@ bool same_file_system(const base::Path& a, const base::Path& b) {
          first.st_dev == second.st_dev;
 }
 
-void remove_with_empty_folders(const base::Path& tree, base::Path path) {
-  ::unlink((tree / path).c_str());
-  for (path = path.parent_path(); !path.empty() && ::rmdir((tree / path).c_str()) == 0;) {
-    path = path.parent_path();
+void remove_empty_folders_above(const base::Path& tree, base::Path path) {
+  for (path = path.parent_path(); !path.empty(); path = path.parent_path()) {
+    if (::rmdir((tree / path).c_str()) != 0 && errno != ENOENT) {
+      return;
+    }
   }
 }
 
@@ -84,24 +79,24 @@ bool is_generated(const package::Manifest& manifest, std::string_view path) {
          path == launchers_path(name) || path == pkg_config_path(manifest);
 }
 
-TreeWriter::TreeWriter(const base::Path& tree, std::string name)
-    : tree_(base::absolute_path(fs::weakly_canonical(fs::absolute(tree)))), name_(std::move(name)) {
+TreeWriter::TreeWriter(const base::Path& tree, std::string name, base::Reporter& reporter)
+    : tree_(base::real_path(tree)), name_(std::move(name)), reporter_(reporter) {
   const bool exists = fs::exists(tree_);
   if (exists && !base::is_folder(tree_)) {
     throw base::usage_error(fmt::format("{} is not a folder", base::quote(tree.string())),
                             "-o takes the folder to write the package tree into");
   }
+  if (Transaction::has_traces(tree_)) {
+    const Transaction tidy_up(tree_, reporter_, in_a_build);
+  }
+  base::reclaim_scratch(tree_, staging_prefix);
   const base::Path parent = tree_.parent_path();
+  base::reclaim_scratch(parent, staging_prefix);
   const bool is_working_folder =
       (fs::current_path() / "").native().starts_with((tree_ / "").native());
   staged_beside_ = !exists || (!is_working_folder && ::access(parent.c_str(), W_OK) == 0 &&
                                same_file_system(parent, tree_) && holds_only(owned_files()));
-  remove_abandoned_staging(tree_);
-  if (staged_beside_) {
-    remove_abandoned_staging(parent);
-  }
   staging_.emplace(staged_beside_ ? parent : tree_, staging_prefix);
-  staging_lock_.emplace(os::FileLock::acquire(staging_->path()));
   staged_ = staging_->path() / "tree";
   base::make_folders(staged_);
 }
@@ -139,16 +134,14 @@ void TreeWriter::add(const std::string& path, std::string_view part, std::string
                               "rename the recipe's one");
     }
   }
-  if (!stage(path, bytes, executable)) {
-    const std::lock_guard lock(mutex_);
-    changed_ = true;
-  }
+  stage(path, bytes, executable);
 }
 
 void TreeWriter::drop(const std::string& path) {
   const std::lock_guard lock(mutex_);
   files_.erase(path);
-  remove_with_empty_folders(staged_, path);
+  ::unlink((staged_ / path).c_str());
+  remove_empty_folders_above(staged_, path);
 }
 
 std::set<std::string> TreeWriter::owned_files() const {
@@ -199,12 +192,15 @@ bool TreeWriter::holds_only(const std::set<std::string>& files) const {
 }
 
 /// Judged under the lock, since another build may have replaced a file after it was staged.
-bool TreeWriter::tree_has_staged_files() const {
-  return !changed_ && std::all_of(files_.begin(), files_.end(), [&](const auto& file) {
-    std::error_code differs;
-    return fs::equivalent(staged_ / file.first, tree_ / file.first, differs) ||
-           base::read_file_if_present(tree_ / file.first) == base::read_file(staged_ / file.first);
-  });
+bool TreeWriter::has_staged_file(const std::string& path) const {
+  const base::Path old = tree_ / path;
+  const base::Path staged = staged_ / path;
+  std::error_code differs;
+  return base::is_file(old) && !fs::is_symlink(old) &&
+         (fs::equivalent(staged, old, differs) ||
+          (fs::file_size(old) == fs::file_size(staged) &&
+           base::is_program(old) == base::is_program(staged) &&
+           base::read_file(old) == base::read_file(staged)));
 }
 
 bool TreeWriter::exchange() const {
@@ -216,42 +212,46 @@ bool TreeWriter::exchange() const {
          ::renameat2(AT_FDCWD, staged_.c_str(), AT_FDCWD, tree_.c_str(), RENAME_EXCHANGE) == 0;
 }
 
-void TreeWriter::move_into_place(const std::set<std::string>& owned) const {
-  std::string journal;
-  for (const auto& path : owned) {
-    journal += path + '\n';
-  }
-  for (const auto& file : files_) {
-    if (!owned.contains(file.first) && fs::exists(fs::symlink_status(tree_ / file.first))) {
+void TreeWriter::move_into_place(Transaction& transaction, const base::Strings& changed,
+                                 std::set<std::string> owned) const {
+  for (const auto& path : changed) {
+    if (const auto obstacle = transaction.obstacle(path, owned)) {
       throw base::failure(fmt::format("{} is in the way, and cupack did not write it",
-                                      base::quote((tree_ / file.first).string())),
+                                      base::quote((tree_ / *obstacle).string())),
                           "move it, or give -o a folder of its own");
     }
-    journal += file.first + '\n';
   }
-  // Staged like the rest, so that a kill leaves no stray file in the package's folder.
-  stage(journal_path(name_), journal, false);
-  const auto move = [&](const std::string& path) {
-    base::make_folders((tree_ / path).parent_path());
-    base::rename_path(staged_ / path, tree_ / path);
-  };
-  move(journal_path(name_));
-  for (const auto& file : files_) {
-    move(file.first);
+  std::erase_if(owned, [&](const std::string& path) { return base::is_file(staged_ / path); });
+  for (const auto& path : changed) {
+    base::make_folders(transaction.staged(path).parent_path());
+    base::rename_path(staged_ / path, transaction.staged(path));
   }
-  const auto manifest = package::manifest_path(name_);
-  const auto signature = package::signature_path(name_);
-  if (!base::is_file(staged_ / signature)) {
-    ::unlink((tree_ / signature).c_str());
-  }
-  move(manifest);
+  transaction.commit(owned);
   for (const auto& path : owned) {
-    if (!files_.contains(path) && path != manifest && path != signature &&
-        path != journal_path(name_)) {
-      remove_with_empty_folders(tree_, path);
+    remove_empty_folders_above(tree_, path);
+  }
+}
+
+void TreeWriter::replace_tree(const base::Strings& paths, std::optional<Transaction>& transaction) {
+  base::Strings changed;
+  for (const auto& path : paths) {
+    if (!base::is_file(staged_ / path)) {
+      throw base::failure(fmt::format("{} was removed while cupack was writing the tree",
+                                      base::quote((staged_ / path).string())),
+                          "run the command again");
+    }
+    if (!has_staged_file(path)) {
+      changed.push_back(path);
     }
   }
-  ::unlink((tree_ / journal_path(name_)).c_str());
+  if ((changed.empty() && !base::is_file(tree_ / journal_path(name_))) ||
+      (!transaction && exchange())) {
+    return;
+  }
+  if (!transaction) {
+    transaction.emplace(tree_, reporter_, in_a_build);
+  }
+  move_into_place(*transaction, changed, owned_files());
 }
 
 package::Manifest TreeWriter::commit(package::Manifest manifest, const package::InputsLock& lock,
@@ -262,32 +262,37 @@ package::Manifest TreeWriter::commit(package::Manifest manifest, const package::
   add(pkg_config_path(manifest), package::dev_part, emit::pkg_config_file(manifest));
   manifest.files = files_;
   const auto text = package::write_manifest(manifest);
-
+  check_readable(text);
   base::throw_if_interrupted();
-  {
-    // Builds into one tree take turns. The parent stays while the tree itself is exchanged.
-    const base::Path parent = tree_.parent_path();
-    const auto commit_lock =
-        os::FileLock::acquire(::access(parent.c_str(), R_OK) == 0 ? parent : tree_);
-    const bool same = stage(package::manifest_path(name_), text, false);
-    const auto signature = package::signature_path(name_);
-    if (const auto kept = same ? base::read_file_if_present(tree_ / signature) : std::nullopt) {
-      stage(signature, *kept, false);
-    }
-    if (hooks.before_replacing) {
-      hooks.before_replacing(manifest, staged_);
-    }
-    if (!same || !tree_has_staged_files() || base::is_file(tree_ / journal_path(name_))) {
-      const auto owned = owned_files();
-      if (!(staged_beside_ && (!fs::exists(tree_) || holds_only(owned)) && exchange())) {
-        move_into_place(owned);
-      }
-    }
-    if (hooks.after_replacing) {
-      hooks.after_replacing(manifest);
-    }
+
+  // Builds into one tree take turns. The parent stays while the tree itself is exchanged.
+  const base::Path parent = tree_.parent_path();
+  std::optional<os::FileLock> parent_lock;
+  if (parent != tree_ && ::access(parent.c_str(), R_OK) == 0) {
+    parent_lock.emplace(os::FileLock::acquire(parent));
   }
+  std::optional<Transaction> transaction;
+  if (!staged_beside_ || (fs::exists(tree_) && !holds_only(owned_files()))) {
+    transaction.emplace(tree_, reporter_, in_a_build);
+  }
+  base::Strings paths{package::manifest_path(name_)};
+  const bool same = stage(paths.front(), text, false);
+  const auto signature = package::signature_path(name_);
+  if (const auto kept = same ? base::read_file_if_present(tree_ / signature) : std::nullopt) {
+    stage(paths.emplace_back(signature), *kept, false);
+  }
+  for (const auto& file : files_) {
+    paths.push_back(file.first);
+  }
+  if (hooks.before_replacing) {
+    hooks.before_replacing(manifest, staged_);
+  }
+  replace_tree(paths, transaction);
+  // First, since removing a hard link changes the stamp of the file that stays.
   staging_.reset();
+  if (hooks.after_replacing) {
+    hooks.after_replacing(manifest);
+  }
   return manifest;
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "os/file_lock.hpp"
+#include "base/silent_reporter.hpp"
 #include "package/inputs_lock.hpp"
 #include "package/manifest.hpp"
+#include "tree/transaction.hpp"
 
 #include <mutex>
 #include <set>
@@ -14,7 +15,8 @@ namespace cupack::tree {
 /// this package lists are never replaced or removed.
 class TreeWriter {
 public:
-  TreeWriter(const base::Path& tree, std::string name);
+  TreeWriter(const base::Path& tree, std::string name,
+             base::Reporter& reporter = base::silent_reporter());
 
   /// Thread-safe.
   void add(const std::string& path, std::string_view part, std::string_view bytes,
@@ -31,28 +33,31 @@ public:
   };
 
   /// Adds the files that are made from the manifest and the lock (see is_generated), lists all
-  /// files in the manifest, and puts the tree in place. Returns that manifest.
+  /// files in the manifest, and puts the tree in place. Returns that manifest. Refuses a package
+  /// that is past a limit of its readers.
   package::Manifest commit(package::Manifest manifest, const package::InputsLock& lock,
                            const Hooks& hooks = {});
 
 private:
   std::set<std::string> owned_files() const;
   bool holds_only(const std::set<std::string>& files) const;
-  bool tree_has_staged_files() const;
+  bool has_staged_file(const std::string& path) const;
   bool exchange() const;
-  void move_into_place(const std::set<std::string>& owned) const;
+  void move_into_place(Transaction& transaction, const base::Strings& changed,
+                       std::set<std::string> owned) const;
+  /// `paths` are all that is staged. Begins the transaction if one turns out to be needed.
+  void replace_tree(const base::Strings& paths, std::optional<Transaction>& transaction);
   bool stage(const std::string& path, std::string_view bytes, bool executable) const;
 
   base::Path tree_;
   std::string name_;
+  base::Reporter& reporter_;
   std::optional<base::TempFolder> staging_;
-  std::optional<os::FileLock> staging_lock_;
   base::Path staged_;
   bool staged_beside_ = false; ///< The staging folder is next to the tree, not within it.
 
   std::mutex mutex_;
   std::map<std::string, package::File> files_;
-  bool changed_ = false;
 };
 
 /// Whether commit() writes this file itself: inputs.lock, config.h, kernels.hpp or the .pc file.

@@ -1,7 +1,6 @@
 layers += {
   'uses': {
     'sources': files(
-      'fetcher.cpp',
       'lock.cpp',
       'lock_file.cpp',
       'requirements.cpp',

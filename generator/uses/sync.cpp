@@ -68,6 +68,10 @@ PackageSync plan(const recipe::Recipe& recipe, const recipe::Use& use, const Loc
                     use.name),
         "if the keys were changed on purpose, run 'cupack lock'");
   }
+  trust.other_signer_hint =
+      fmt::format("{} pins the signer; if the publisher has changed keys, list the new one under "
+                  "keys, and run 'cupack lock --update {}'",
+                  lock_file_name, use.name);
   return {&use, pin, trust};
 }
 
@@ -117,7 +121,7 @@ public:
   Syncer(const recipe::Recipe& recipe, const base::Path& prefix, const SyncOptions& options,
          base::Reporter& reporter)
       : recipe_(recipe), options_(options), reporter_(reporter), jobs_(plan_all(recipe, options)),
-        fetcher_(options.shared.fetch, reporter), update_(prefix) {}
+        fetcher_(options.shared.fetch, reporter), update_(prefix, reporter, options.records) {}
 
   SyncResult run() {
     read_manifests();

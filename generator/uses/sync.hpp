@@ -10,6 +10,7 @@ struct SyncOptions {
   base::Strings variants{}; ///< For a package with several: the first of these that it lists.
   bool prune = false;       ///< Remove the prefix's other packages.
   bool allow_foreign_host = false;
+  install::Records records = install::Records::keep;
 };
 
 struct SyncResult {

@@ -1,14 +1,18 @@
 #pragma once
 
 #include "recipe/recipe.hpp"
-#include "uses/fetcher.hpp"
+#include "release/fetcher.hpp"
 #include "uses/lock_file.hpp"
 
 // What `lock` and `sync` share: the meaning of a [uses] table.
 namespace cupack::uses {
 
+using release::Fetcher;
+using release::PartsRequest;
+using release::PublishedRelease;
+
 struct UsesOptions {
-  FetchOptions fetch{};
+  release::FetchOptions fetch{};
   std::optional<std::string> from{}; ///< In place of every package's own `from`.
   bool allow_unsigned = false;       ///< For packages that list no keys.
   target::Targets targets{};         ///< Wanted of every package.

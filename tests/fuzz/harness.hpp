@@ -43,5 +43,7 @@ void reads(std::string_view input);
 void lock(std::string_view input);
 void index(std::string_view input);
 void secret_key(std::string_view input);
+void address(std::string_view input);
+void licence(std::string_view input);
 
 } // namespace cupack::fuzz

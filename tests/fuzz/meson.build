@@ -4,7 +4,7 @@ harnesses = {
   'target': ['targets'],
   'image_info': ['fatbin', 'cubin', 'ptx', 'host'],
   'package': ['manifest', 'inputs_lock', 'minisign'],
-  'release': ['index', 'secret_key'],
+  'release': ['index', 'secret_key', 'address', 'licence'],
   'uses': ['lock'],
   'compile': ['depfile', 'plan', 'reads'],
 }

@@ -51,6 +51,8 @@ int main(int argc, char** argv) {
                                                  {"reads", fuzz::reads},
                                                  {"lock", fuzz::lock},
                                                  {"index", fuzz::index},
+                                                 {"address", fuzz::address},
+                                                 {"licence", fuzz::licence},
                                                  {"secret_key", fuzz::secret_key}};
   fuzz::require(argc == 2, "the one argument is a folder of the corpus");
   const base::Path folder = argv[1];

@@ -1,4 +1,4 @@
-"""Kills the program, or fills its disk, at a chosen file-system call. See faults.c."""
+"""Kills the program, fills its disk or fails a write at a chosen call. See faults.c."""
 
 import functools
 import hashlib
@@ -27,6 +27,17 @@ def fault(**settings):
     """Variables for one run: fault(kill_at=7), fault(full_at=7), fault(deny="symlink")."""
     variables = {f"FAULT_{name.upper()}": value for name, value in settings.items()}
     return {"LD_PRELOAD": shim(), "ASAN_OPTIONS": "verify_asan_link_order=0", **variables}
+
+
+def visible(folder):
+    """What a reader finds: links are followed, and cupack's own scratch names do not count."""
+    found = {}
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".cupack-")]
+        for path in (Path(parent, name) for name in files):
+            if path.is_file() and (".cupack-" not in path.name or path.name == ".cupack-installed"):
+                found[str(path.relative_to(folder))] = path.read_bytes()
+    return found
 
 
 def calls(cupack, *arguments, **settings):

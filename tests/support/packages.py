@@ -132,7 +132,9 @@ def write_uses(folder, key, **uses):
 
 
 def unsigned_files(prefix):
-    return {path: data for path, data in snapshot(prefix).items() if not path.endswith(".minisig")}
+    """What an install took from the unsigned tree: no signature, and no record of its own."""
+    added = (".minisig", "/.cupack-installed")
+    return {path: data for path, data in snapshot(prefix).items() if not path.endswith(added)}
 
 
 def archive_of(index):

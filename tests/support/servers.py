@@ -158,6 +158,7 @@ def registry(folder, *, auth=None):
         config = f"""
             version: 0.1
             storage: {{filesystem: {{rootdirectory: "{server.root}"}}}}
+            log: {{level: error, accesslog: {{disabled: true}}}}
             http: {{addr: "{server.host}"}}
             auth: {auth}
             """
@@ -188,14 +189,14 @@ def scripted(answer):
             with contextlib.suppress(ConnectionError):
                 answer(self)
 
-        do_POST = do_GET
+        do_HEAD = do_POST = do_PUT = do_MKCOL = do_GET
 
         def reply(self, status, body=b"", headers=None):
             self.send_response(status)
             for name, value in {"Content-Length": len(body), **(headers or {})}.items():
                 self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(b"" if self.command == "HEAD" else body)
 
         def log_message(self, *_):
             pass

@@ -7,18 +7,20 @@
 namespace cupack::cli {
 namespace {
 
-release::Source open_verified(const base::Path& path) {
-  auto source = release::Source::open(path, package::Trust::anyone());
-  source.verify();
-  return source;
+release::Source open_verified(const base::Path& path, Console& console) {
+  return package::again_if_replaced([&] {
+    auto source = release::Source::open(path, package::Trust::anyone(), console);
+    source.verify();
+    return source;
+  });
 }
 
 int run_diff(const Arguments& arguments, Console& console) {
   if (arguments.has("--json") && arguments.has("--markdown")) {
     throw base::usage_error("--json and --markdown both print the result", "choose one of them");
   }
-  const auto before = open_verified(arguments.path("OLD"));
-  const auto after = open_verified(arguments.path("NEW"));
+  const auto before = open_verified(arguments.path("OLD"), console);
+  const auto after = open_verified(arguments.path("NEW"), console);
   const report::Difference difference(before.manifest(), after.manifest());
   if (difference.before.name != difference.after.name) {
     console.warning(fmt::format("these are different packages, {} and {}",
@@ -52,7 +54,7 @@ Command diff_command() {
           "registers, spills and sizes, are only listed.",
       .options =
           {{.name = "OLD",
-            .help = "The earlier package: a tree, an archive or an index",
+            .help = "The earlier package: a tree, an archive, an index or a release's address",
             .takes = Takes::path,
             .required = true},
            {.name = "NEW", .help = "The later package", .takes = Takes::path, .required = true},

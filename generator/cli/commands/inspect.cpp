@@ -6,8 +6,9 @@
 namespace cupack::cli {
 namespace {
 
-int run_inspect(const Arguments& arguments, Console& console) {
-  const auto source = release::Source::open(arguments.path("PACKAGE"), package::Trust::anyone());
+int inspect_once(const Arguments& arguments, Console& console) {
+  const auto source =
+      release::Source::open(arguments.path("PACKAGE"), package::Trust::anyone(), console);
   const report::Inspection inspection(source.manifest(), source.verify());
   const auto page = arguments.value("--html");
   if (page) {
@@ -20,6 +21,10 @@ int run_inspect(const Arguments& arguments, Console& console) {
     console.print(report::to_text(inspection));
   }
   return 0;
+}
+
+int run_inspect(const Arguments& arguments, Console& console) {
+  return package::again_if_replaced([&] { return inspect_once(arguments, console); });
 }
 
 } // namespace
@@ -35,7 +40,7 @@ Command inspect_command() {
           "lack. Files are checked for damage, but the signature is not: that is the job of "
           "verify.",
       .options = {{.name = "PACKAGE",
-                   .help = "A tree, an archive or an index",
+                   .help = "A tree, an archive, an index or a release's address",
                    .takes = Takes::path,
                    .required = true},
                   {.name = "--html",

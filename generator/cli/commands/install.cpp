@@ -28,10 +28,11 @@ int run_install(const Arguments& arguments, Console& console) {
       .selection = {wanted_targets(arguments), named_parts(arguments)},
       .allow_downgrade = arguments.has("--allow-downgrade"),
       .allow_signer_change = arguments.has("--allow-signer-change"),
-      .allow_foreign_host = allows_foreign_host(arguments)};
+      .allow_foreign_host = allows_foreign_host(arguments),
+      .records = prefix_records()};
   const base::Path root = destination(arguments);
-  const auto outcomes = install::install(expected_sources(arguments, required_trust(arguments)),
-                                         root, options, console);
+  const auto outcomes = install::install(
+      expected_sources(arguments, required_trust(arguments), console), root, options, console);
   if (arguments.has("--json")) {
     console.print_json(inventory_json(root, outcomes));
     return 0;

@@ -14,12 +14,12 @@ namespace {
 int run_merge(const Arguments& arguments, Console& console) {
   std::vector<package::OpenPackage> builds;
   for (const auto& source :
-       release::open_builds(package_paths(arguments), optional_trust(arguments))) {
+       release::open_builds(package_paths(arguments), optional_trust(arguments), console)) {
     builds.push_back(release::open_package(source));
   }
   const auto merged = tree::merge(builds, console);
   const base::Path tree = arguments.path("--output");
-  tree::TreeWriter writer(tree, merged.manifest.name);
+  tree::TreeWriter writer(tree, merged.manifest.name, console);
   for (const auto& [path, file] : merged.manifest.files) {
     writer.add(path, file.part, merged.origins.at(path)->read(path), file.executable);
   }

@@ -19,14 +19,14 @@ int level(const Arguments& arguments) {
 }
 
 int run_pack(const Arguments& arguments, Console& console) {
-  const auto source =
-      only_source(release::open_sources(package_paths(arguments), package::Trust::anyone()));
+  const auto source = only_source(
+      release::open_sources(package_paths(arguments), package::Trust::anyone(), console));
   const release::PackOptions options{.key = signing_key(arguments),
                                      .split = arguments.has("--split"),
                                      .sbom = arguments.has("--sbom"),
                                      .level = level(arguments)};
   const base::Path folder = arguments.path("--output");
-  const auto index = release::pack(source, folder, options);
+  const auto index = release::pack(source, folder, options, console);
   const base::Path index_file = folder / index.file_name();
   if (arguments.has("--json")) {
     console.print_json(

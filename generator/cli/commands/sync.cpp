@@ -14,7 +14,8 @@ int run_sync(const Arguments& arguments, Console& console) {
                                  {.shared = uses_options(arguments),
                                   .variants = arguments.values("--variant"),
                                   .prune = arguments.has("--prune"),
-                                  .allow_foreign_host = allows_foreign_host(arguments)},
+                                  .allow_foreign_host = allows_foreign_host(arguments),
+                                  .records = prefix_records()},
                                  console);
   if (arguments.has("--json")) {
     console.print_json(inventory_json(root, synced.packages).set("removed", synced.removed));

@@ -7,7 +7,7 @@ namespace cupack::cli {
 namespace {
 
 int run_uninstall(const Arguments& arguments, Console& console) {
-  install::Update update(destination(arguments));
+  install::Update update(destination(arguments), console);
   const auto manifest = update.remove(arguments.values("NAME").at(0));
   update.commit();
   if (arguments.has("--json")) {
@@ -26,7 +26,7 @@ int run_uninstall(const Arguments& arguments, Console& console) {
 Command uninstall_command() {
   return {.name = "uninstall",
           .summary = "Remove a package from a prefix",
-          .description = "Removes the files that the package's manifest lists, and no others.",
+          .description = "Removes the files that the package installed, and no others.",
           .options = {{.name = "NAME",
                        .help = "The package's name",
                        .takes = Takes::text,

@@ -10,9 +10,9 @@
 namespace cupack::cli {
 namespace {
 
-int run_verify(const Arguments& arguments, Console& console) {
+int verify_once(const Arguments& arguments, Console& console) {
   const auto targets = wanted_targets(arguments);
-  const auto source = only_source(expected_sources(arguments, required_trust(arguments)));
+  const auto source = only_source(expected_sources(arguments, required_trust(arguments), console));
   const auto parts = source.verify();
   if (targets) {
     // One target's archive can answer this without the common one.
@@ -35,6 +35,10 @@ int run_verify(const Arguments& arguments, Console& console) {
     console.print("not here: " + list_parts(absent));
   }
   return 0;
+}
+
+int run_verify(const Arguments& arguments, Console& console) {
+  return package::again_if_replaced([&] { return verify_once(arguments, console); });
 }
 
 } // namespace

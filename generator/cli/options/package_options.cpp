@@ -30,7 +30,8 @@ target::Targets native_targets() {
 
 Option packages_option() {
   return {.name = "PACKAGE",
-          .help = "A tree, an archive, or an index with its archives beside it",
+          .help =
+              "A tree, an archive, an index with its archives beside it, or a release's address",
           .takes = Takes::path,
           .required = true,
           .repeatable = true};
@@ -49,7 +50,8 @@ std::vector<base::Path> package_paths(const Arguments& arguments) {
 }
 
 std::vector<release::Source> expected_sources(const Arguments& arguments,
-                                              const package::Trust& trust) {
+                                              const package::Trust& trust,
+                                              base::Reporter& reporter) {
   package::Expected expected;
   if (const auto value = arguments.value("--expect")) {
     const auto equals = value->find('=');
@@ -58,7 +60,7 @@ std::vector<release::Source> expected_sources(const Arguments& arguments,
       expected.version = value->substr(equals + 1);
     }
   }
-  auto sources = release::open_sources(package_paths(arguments), trust);
+  auto sources = release::open_sources(package_paths(arguments), trust, reporter);
   for (const auto& source : sources) {
     package::check_identity(source.manifest(), expected);
   }
@@ -108,9 +110,10 @@ Option prefix_option() {
 }
 
 base::Path destination(const Arguments& arguments) {
-  const base::Path prefix = base::absolute_path(arguments.path("--prefix"));
+  const base::Path prefix = std::filesystem::absolute(arguments.path("--prefix"));
   const auto stage = base::variable("DESTDIR");
-  return stage ? base::absolute_path(*stage / prefix.relative_path()) : prefix;
+  // Under DESTDIR the prefix is another machine's, so this one's links say nothing of it.
+  return base::absolute_path(stage ? *stage / prefix.lexically_normal().relative_path() : prefix);
 }
 
 Option foreign_host_option() {
@@ -120,6 +123,10 @@ Option foreign_host_option() {
 
 bool allows_foreign_host(const Arguments& arguments) {
   return arguments.has("--allow-foreign-host") || base::variable("DESTDIR").has_value();
+}
+
+install::Records prefix_records() {
+  return base::variable("DESTDIR") ? install::Records::omit : install::Records::keep;
 }
 
 } // namespace cupack::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "install/update.hpp"
 #include "release/source.hpp"
 
 // Options shared by the commands that pack, verify, merge and install packages.
@@ -10,8 +11,8 @@ namespace cupack::cli {
 Option packages_option();
 Option expect_option();
 /// Opens PACKAGE..., and checks each against --expect.
-std::vector<release::Source> expected_sources(const Arguments& arguments,
-                                              const package::Trust& trust);
+std::vector<release::Source>
+expected_sources(const Arguments& arguments, const package::Trust& trust, base::Reporter& reporter);
 /// The one element of `sources`. Several packages are a usage Error.
 release::Source only_source(std::vector<release::Source> sources);
 std::vector<base::Path> package_paths(const Arguments& arguments);
@@ -29,5 +30,7 @@ base::Path destination(const Arguments& arguments);
 Option foreign_host_option();
 /// Under DESTDIR the files are on their way to another machine.
 bool allows_foreign_host(const Arguments& arguments);
+/// Under DESTDIR another package manager keeps the records.
+install::Records prefix_records();
 
 } // namespace cupack::cli

@@ -15,6 +15,7 @@ namespace cupack::cli {
 namespace {
 
 constexpr const char* terminal_path = "/dev/tty";
+constexpr const char* key_variable = "CUPACK_SECRET_KEY";
 
 /// Keeps a terminal from showing what is typed.
 class NoEcho {
@@ -74,11 +75,17 @@ Option signing_key_option() {
           .value = "FILE",
           .help = "Sign with this minisign secret key; the variable may hold the key itself",
           .takes = Takes::file,
-          .variable = "CUPACK_SECRET_KEY"};
+          .variable = key_variable};
 }
 
 std::optional<release::SecretKey> signing_key(const Arguments& arguments) {
   const auto value = arguments.value("--key");
+  if (!value && std::getenv(key_variable) != nullptr) {
+    // That is how a CI system gives a secret that is not configured, or is withheld from a fork.
+    throw base::usage_error(
+        fmt::format("{} is set, but empty", key_variable),
+        "give this job the secret; for an unsigned release, unset the variable");
+  }
   if (!value) {
     return std::nullopt;
   }

@@ -23,7 +23,12 @@ public:
   }
 
   Bytes read(const package::Manifest& manifest, const std::string& path) const override {
-    return Bytes(package::read_checked(root_, manifest, path));
+    try {
+      return Bytes(package::read_checked(root_, manifest, path));
+    } catch (const base::Error&) {
+      package::check_not_replaced(root_, manifest);
+      throw;
+    }
   }
 
 private:

@@ -1,6 +1,20 @@
+import os
+import tempfile
+from pathlib import Path
+
 import pytest
 from support.packages import Key, write_uses
 from support.servers import ISOLATED
+
+
+@pytest.fixture
+def memory_path(tmp_path_factory):
+    """A folder in memory where possible, for tests that make and remove thousands of files."""
+    if not os.access("/dev/shm", os.W_OK):
+        yield tmp_path_factory.mktemp("many")
+        return
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder).resolve()
 
 
 @pytest.fixture

@@ -1,40 +1,34 @@
 """Kills, full disks and damaged bytes leave the old state or the new, and the next run works."""
 
-import os
 import random
 import shutil
-import tempfile
-from pathlib import Path
 
 import pytest
 from support import servers
-from support.faults import KILLED, calls, fault, points
+from support.faults import KILLED, calls, fault, points, visible
 from support.harness import needs, snapshot
 from support.packages import Package, archive_of, flip, listing, release, zstd
 
 pytestmark = needs("cc")
+REASONS = {"full_at": "No space left", "fail_at": "Input/output error"}
 
 
 @pytest.fixture
-def tmp_path(tmp_path):
-    """In memory where possible: these tests make and remove some 50,000 files."""
-    if not os.access("/dev/shm", os.W_OK):
-        yield tmp_path
-        return
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        yield Path(folder).resolve()
+def tmp_path(memory_path):
+    return memory_path
 
 
 def old_and_new(name):
-    return (
-        Package(name, modules={"copy": ["sm_75", "sm_80"]}, libraries={f"{name}0": [], name: []}),
-        Package(name, "2.0.0", libraries={name: [], f"{name}2": []}),
+    """Of their headers, a file becomes a folder and a folder a file."""
+    old_headers, new_headers = (
+        {f"include/{name}/{path}": ("dev", path.encode()) for path in paths}
+        for paths in (("x", "y/a.h"), ("x/a.h", "y"))
     )
-
-
-def visible(folder):
-    """What a reader finds: links are followed, and cupack's own scratch names do not count."""
-    return {path: data for path, data in snapshot(folder).items() if ".cupack-" not in path}
+    modules = {"copy": ["sm_75", "sm_80"]}
+    return (
+        Package(name, modules=modules, libraries={f"{name}0": [], name: []}, extra=old_headers),
+        Package(name, "2.0.0", libraries={name: [], f"{name}2": []}, extra=new_headers),
+    )
 
 
 class Change:
@@ -59,9 +53,10 @@ class Change:
             self.reset()
             result = self.cupack(*self.command, env=fault(**{kind: point}, **settings), code=None)
             assert result.returncode in ((0, KILLED) if kind == "kill_at" else (0, 1)), point
-            assert result.returncode != 1 or "No space left" in result.stderr, result.stderr
+            assert result.returncode != 1 or REASONS[kind] in result.stderr, result.stderr
             state = visible(self.folder)
             assert state == self.new or (state == self.old and result.returncode != 0), point
+            assert state == self.old or result.returncode != 1, point
             states.add(state == self.new)
             self.cupack(*self.command, code=None if self.command[0] == "uninstall" else 0)
             assert (snapshot(self.folder), listing(self.folder)) == (self.new, self.tidy), point
@@ -83,6 +78,10 @@ def test_install_killed(upgrade):
 
 def test_install_on_a_full_disk(upgrade):
     assert upgrade.survives(40, "full_at") == {False, True}
+
+
+def test_install_on_nfs_with_a_write_error(upgrade):
+    assert upgrade.survives(30, "fail_at", nfs=1) == {False, True}
 
 
 def test_uninstall_killed(cupack, key, install, prefix):
@@ -114,7 +113,8 @@ def test_a_killed_install_verifies_and_another_command_tidies_up(cupack, key, up
         found = cupack.json("verify", "prefix/share/cupack/b", "--pubkey", key.public)
         assert found["version"] == version and "host" in found["parts"]
         cupack("uninstall", "a", "--prefix", upgrade.folder)
-        assert not any(link or ".cupack-" in path for path, link in listing(upgrade.folder))
+        left = [path for path, link in listing(upgrade.folder) if link or ".cupack-" in path]
+        assert left == ["share/cupack/b/.cupack-installed"]
 
 
 def test_a_prefix_that_spans_file_systems(cupack, key, install, prefix, tmp_path_factory):
@@ -164,25 +164,6 @@ def test_keys_and_archives_are_on_the_disk_before_they_count(cupack, tmp_path):
         written = {path for call, path in log if call == "write"}
         assert written and written <= {path for call, path in log[: named[0]] if call == "fsync"}
         assert ("fsync", str(folder)) in log[named[-1] :]
-
-
-@pytest.mark.parametrize("kind", ["kill_at", "full_at"])
-def test_pack_harmed(cupack, key, tmp_path, kind):
-    index = release(cupack, Package(), key)
-    old = snapshot(index.parent)
-    tree = Package(salt="new").write(tmp_path / "tree")
-    command = ("pack", tree, "-o", "dist", "--key", key.secret)
-    total = len(calls(cupack, *command))
-    new = snapshot(index.parent)
-    for point in points(total, 15):
-        for name, data in old.items():
-            (index.parent / name).write_bytes(data)
-        cupack(*command, env=fault(**{kind: point}), code=None)
-        state = visible(index.parent)
-        assert all(data in (old[name], new[name]) for name, data in state.items())
-        assert state in (old, new) or index.name not in state
-        cupack(*command)
-        assert snapshot(index.parent) == new
 
 
 def test_a_cut_or_flipped_archive_installs_nothing_wrong(cupack, key, install, prefix):

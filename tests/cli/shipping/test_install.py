@@ -2,10 +2,13 @@
 
 import base64
 import json
+import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.harness import snapshot, write
+from support.faults import fault
+from support.harness import PROGRAM, needs, run, snapshot, write
 from support.packages import Package, archive_of, flip, listing, release, unsigned_files
 
 SIGNATURE = "share/cupack/demo/manifest.json.minisig"
@@ -213,11 +216,36 @@ def test_a_linked_folder_in_the_prefix_is_kept(cupack, key, install, prefix, tmp
     cupack("verify", "moved here", "--pubkey", key.public)
 
 
-def test_installs_at_once_take_turns(cupack, key, prefix):
+@needs("cc")
+@pytest.mark.parametrize("nfs", [0, 1])
+def test_installs_at_once_take_turns(cupack, key, prefix, nfs):
     packages = [Package(name=f"p{i}") for i in range(8)]
     indexes = [release(cupack, package, key) for package in packages]
     running = [
-        cupack.start("install", i, "--prefix", prefix, "--pubkey", key.public) for i in indexes
+        cupack.start("install", i, "--prefix", prefix, "--pubkey", key.public, env=fault(nfs=nfs)) for i in indexes
     ]
     assert [process.communicate()[1] for process in running] == [""] * 8
     assert unsigned_files(prefix) == {p: d for k in packages for p, d in k.contents().items()}
+
+
+def test_a_reader_during_upgrades_sees_no_tampering(cupack, key, install, prefix):
+    versions = [release(cupack, Package(version=v, salt=v), key) for v in "12"]
+    install(versions[0])
+    with ThreadPoolExecutor() as pool:
+        upgrades = pool.submit(lambda: [install(v, "--allow-downgrade") for v in versions * 8])
+        while not upgrades.done():
+            assert len(cupack.json("verify", prefix, "--pubkey", key.public)["parts"]) == 5
+    upgrades.result()
+
+
+@needs("setpriv")
+def test_a_folder_that_cannot_be_written_blocks_only_its_package(cupack, prefix, tmp_path):
+    # Without these capabilities, root too is held to permissions.
+    drop = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    (prefix / "lib").mkdir(parents=True)
+    (prefix / "lib/pkgconfig").mkdir(mode=0)
+    for package, code in ((Package("a", libraries={"a": []}), 1), (Package("b"), 0)):
+        tree = package.write(tmp_path / package.name)
+        run(*drop, PROGRAM, "install", tree, "--prefix", prefix, "--allow-unsigned", code=code)
+    (prefix / "lib/pkgconfig").rmdir()
+    assert snapshot(prefix) == Package("b").contents()

@@ -140,3 +140,9 @@ def test_a_key_cannot_demand_endless_work(cupack, key, tmp_path):
     store(key.secret, b"EdScB2" + bytes(32) + struct.pack("<QQ", 1 << 60, 1 << 50) + data[54:])
     result = cupack("pack", Package().write(tmp_path / "t"), "-o", "d", "--key", key.secret, code=2)
     assert "too much time or memory" in result.stderr
+
+
+def test_an_empty_secret_is_not_an_unsigned_release(cupack, tmp_path):
+    pack = ("pack", Package().write(tmp_path / "tree"), "-o", "dist")
+    said = cupack(*pack, env={"CUPACK_SECRET_KEY": ""}, code=2).stderr
+    assert "CUPACK_SECRET_KEY is set, but empty" in said and not (tmp_path / "dist").exists()

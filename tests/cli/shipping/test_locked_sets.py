@@ -257,3 +257,13 @@ def test_a_broken_lock_is_named_and_kept(cupack, uses, sync, tmp_path, text, wor
     write(tmp_path, {"cupack.lock": text})
     assert words in sync(code=2).stderr and words in cupack("lock", code=2).stderr
     assert (tmp_path / "cupack.lock").read_text() == text
+
+
+def test_another_signer_than_the_pinned_one_points_to_lock(cupack, key, other_key, uses, sync):
+    release(cupack, Package(), key)
+    uses(demo={"keys": [key.text, other_key.text]})
+    cupack("lock")
+    release(cupack, Package(), other_key)
+    assert "cupack lock --update demo" in sync(code=3).stderr
+    cupack("lock", "--update", "demo")
+    sync()

@@ -1,9 +1,13 @@
 // Files and threads.
 #include "base/files.hpp"
 #include "base/parallel.hpp"
+#include "base/scratch.hpp"
 #include "support/errors.hpp"
 
 #include <atomic>
+#include <csignal>
+#include <fcntl.h>
+#include <unistd.h>
 
 namespace cupack::base {
 namespace {
@@ -63,6 +67,67 @@ TEST_F(Files, ATemporaryFolderIsPrivateAndGoesWithItsContents) {
     write_file(inner.path() / "a/b", "");
   }
   EXPECT_EQ(names(), Strings{});
+}
+
+TEST_F(Files, AnErrorAtCloseIsAFailedWrite) {
+  Fd fd = open_file(file, O_WRONLY | O_CREAT);
+  ::close(fd.get());
+  EXPECT_TRUE(
+      refuses([&] { write_all(std::move(fd), "", file); }, ErrorKind::failed, "cannot write"));
+}
+
+TEST_F(Files, WhatAKilledRunLeftIsReclaimedAndWhatIsInUseIsNot) {
+  AtomicFile live(file);
+  live.finish();
+  const TempFolder live_folder(folder.path(), temporary_prefix);
+  const auto in_use = names();
+  const auto die_writing = [&] {
+    const AtomicFile unfinished(file);
+    const TempFolder work(folder.path(), temporary_prefix);
+    write_file(work.path() / "a/b", "");
+    std::raise(SIGKILL);
+  };
+  EXPECT_EXIT(die_writing(), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EQ(names().size(), 2 * in_use.size());
+  reclaim_scratch(folder.path(), temporary_prefix);
+  EXPECT_EQ(names(), in_use);
+}
+
+TEST_F(Files, AnotherMachinesScratchIsLeftForADay) {
+  const Strings theirs{"x-0123456789abcdef", "x-0123456789abcdef01234567", "x-mine"};
+  for (const auto& name : theirs) {
+    write_file(folder.path() / name, "");
+  }
+  reclaim_scratch(folder.path(), "x-");
+  EXPECT_EQ(names(), theirs);
+  for (const auto& name : theirs) {
+    const Path path = folder.path() / name;
+    std::filesystem::last_write_time(path, std::filesystem::last_write_time(path) - 25h);
+  }
+  reclaim_scratch(folder.path(), "x-");
+  EXPECT_EQ(names(), Strings{"x-mine"});
+}
+
+TEST_F(Files, ALinkIsWrittenThrough) {
+  std::filesystem::create_symlink("shared/real", file);
+  for (const char* text : {"first", "second"}) {
+    write_file(file, text);
+    EXPECT_EQ(read_file(folder.path() / "shared/real"), text);
+  }
+  std::filesystem::create_symlink("circle", folder.path() / "circle");
+  EXPECT_TRUE(refuses([&] { write_file(folder.path() / "circle", ""); }, ErrorKind::failed,
+                      "symbolic links"));
+}
+
+TEST_F(Files, DotDotLeavesTheFolderThatALinkLeadsTo) {
+  const Path root = std::filesystem::canonical(folder.path());
+  make_folders(root / "real/app");
+  std::filesystem::create_symlink("real/app", root / "app");
+  std::filesystem::create_symlink(root / "app/new", root / "dangling");
+  EXPECT_EQ(absolute_path(root / "app/../deps/"), root / "real/deps");
+  EXPECT_EQ(absolute_path(root / "app/./x/../y"), root / "app/y");
+  EXPECT_EQ(absolute_path("/../"), "/");
+  EXPECT_EQ(real_path(root / "dangling/x"), root / "real/app/new/x");
 }
 
 TEST(Threads, StopAtTheFirstErrorAndRethrowIt) {

@@ -3,6 +3,7 @@
 #include "cache/upkeep.hpp"
 #include "support/errors.hpp"
 #include "support/fixtures.hpp"
+#include "support/scripted_server.hpp"
 
 namespace cupack::cache {
 namespace {
@@ -138,6 +139,38 @@ TEST_F(FilledCache, AWriterRepairsADamagedRemote) {
   EXPECT_FALSE(remote.blob(cubin));
   offer_to(remote);
   EXPECT_EQ(remote.blob(cubin), "cubin");
+}
+
+TEST_F(FilledCache, WhatAFailedBuildStoredCountsTowardsTheCap) {
+  const test::ScopedVariable cap("CUPACK_CACHE_MAX_SIZE", "100");
+  Store(other.path(), reporter).add_blob(std::string(1000, 'x'));
+  EXPECT_EQ(measure(other.path()).blobs, 0);
+}
+
+TEST_F(FilledCache, ALockThatCannotBeOpenedDoesNotStopACollection) {
+  base::make_folders(folder / locks_folder);
+  std::filesystem::create_symlink("no/such/file", folder / locks_folder / step_key.hex());
+  EXPECT_EQ(collect_garbage(folder.path(), 0).removed.blobs, 1);
+}
+
+Entry look_up(const std::string& reply, base::Reporter& reporter) {
+  const test::ScriptedServer server({reply});
+  return Remote(server.url, false, reporter).entry(step_key);
+}
+
+TEST_F(FilledCache, A403IsAMissUnlessItBlamesTheCredentials) {
+  {
+    const test::ScriptedServer server({test::reply("403 Forbidden", "<Code>AccessDenied</Code>"),
+                                       test::reply("200 OK", "cubin")});
+    Remote remote(server.url, false, reporter);
+    EXPECT_EQ(remote.entry(step_key), Entry{});
+    EXPECT_EQ(remote.blob(cubin), "cubin");
+  }
+  EXPECT_EQ(reporter.notes.size() + reporter.warnings.size(), 0);
+  look_up(test::reply("403 Forbidden"), reporter);
+  EXPECT_TRUE(base::contains(reporter.notes.at(0), "every look-up with HTTP 403"));
+  look_up(test::reply("403 Forbidden", "<Code>ExpiredToken</Code>"), reporter);
+  EXPECT_TRUE(base::contains(reporter.warnings.at(0), "HTTP 403"));
 }
 
 } // namespace

@@ -1,74 +1,15 @@
 #include "http/client.hpp"
 #include "support/errors.hpp"
 #include "support/fixtures.hpp"
-
-#include <arpa/inet.h>
-#include <thread>
-#include <unistd.h>
+#include "support/scripted_server.hpp"
 
 namespace cupack::http {
 namespace {
 
 using test::refuses;
+using test::reply;
+using test::ScriptedServer;
 constexpr auto failed = base::ErrorKind::failed;
-
-/// `status` may be followed by header lines.
-std::string reply(const std::string& status, const std::string& body = "") {
-  return "HTTP/1.1 " + status +
-         "\r\nConnection: close\r\nContent-Length: " + std::to_string(body.size()) + "\r\n\r\n" +
-         body;
-}
-
-/// Answers one request with each of `replies`, on a free loopback port.
-class ScriptedServer {
-public:
-  explicit ScriptedServer(base::Strings replies) : replies_(std::move(replies)) {
-    sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
-    socklen_t size = sizeof address;
-    auto* generic = reinterpret_cast<sockaddr*>(&address);
-    if (::bind(socket_.get(), generic, size) != 0 || ::listen(socket_.get(), 4) != 0 ||
-        ::getsockname(socket_.get(), generic, &size) != 0) {
-      throw base::system_failure("listen on", "127.0.0.1");
-    }
-    url = "http://127.0.0.1:" + std::to_string(ntohs(address.sin_port));
-    thread_ = std::thread([this] { serve(); });
-  }
-
-  ~ScriptedServer() { stop(); }
-
-  /// Returns the header of each request that came.
-  const base::Strings& stop() {
-    ::shutdown(socket_.get(), SHUT_RDWR);
-    if (thread_.joinable()) {
-      thread_.join();
-    }
-    return requests_;
-  }
-
-  std::string url;
-
-private:
-  void serve() {
-    for (const auto& text : replies_) {
-      const base::Fd peer(::accept(socket_.get(), nullptr, nullptr));
-      if (!peer) {
-        return;
-      }
-      auto& request = requests_.emplace_back();
-      for (char c = 0; !request.ends_with("\r\n\r\n") && ::read(peer.get(), &c, 1) == 1;) {
-        request += c;
-      }
-      ::send(peer.get(), text.data(), text.size(), MSG_NOSIGNAL);
-    }
-    ::shutdown(socket_.get(), SHUT_RDWR);
-  }
-
-  test::ScopedVariable no_proxy_{"no_proxy", "*"};
-  base::Fd socket_{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  base::Strings replies_;
-  base::Strings requests_;
-  std::thread thread_;
-};
 
 TEST(Client, ReturnsStatusHeadersAndBody) {
   ScriptedServer server({reply("200 OK\r\nETag: abc", "body")});
@@ -124,6 +65,48 @@ TEST(Client, GivesUpOnRedirectsInACircle) {
   ScriptedServer server(base::Strings(20, reply("302 Found\r\nLocation: /")));
   EXPECT_TRUE(refuses([&] { HttpClient().send({.url = server.url}); }, failed, "in a circle"));
   EXPECT_EQ(server.stop().size(), 11);
+}
+
+TEST(Client, DecodesWhatCameCompressedUnasked) {
+  const std::string body =
+      base::from_hex("1f8b08000000000002034bca4fa90400b20ba8db04000000").value();
+  const std::string gzipped = reply("200 OK\r\nContent-Encoding: gzip", body);
+  ScriptedServer server(
+      {gzipped, gzipped, gzipped, gzipped, reply("200 OK\r\nContent-Encoding: utf-8", "as it is")});
+  EXPECT_EQ(HttpClient().send({.url = server.url, .limit = 4}).body, "body");
+  EXPECT_TRUE(refuses([&] { HttpClient().send({.url = server.url, .limit = 3}); },
+                      base::ErrorKind::untrusted, "larger than"));
+  EXPECT_EQ(HttpClient().send({.url = server.url}).body, "as it is");
+}
+
+TEST(Client, LimitsHeadersAndAnAnswerOfUnknownLength) {
+  std::string headers = "200 OK";
+  for (int i = 0; i < 280; ++i) {
+    headers += "\r\nX: " + std::string(1000, 'x');
+  }
+  ScriptedServer server({reply("200 OK", "12345"), "HTTP/1.1 200 OK\r\n\r\n12345", reply(headers)});
+  const Request request{.url = server.url, .unannounced_limit = 4};
+  EXPECT_EQ(HttpClient().send(request).body, "12345");
+  EXPECT_TRUE(refuses([&] { HttpClient().send(request); }, base::ErrorKind::untrusted, "the 4 B"));
+  EXPECT_TRUE(refuses([&] { HttpClient().send(request); }, failed, "the headers of"));
+}
+
+TEST(Client, MakesTheFoldersThatWebDavWants) {
+  const auto conflict = reply("409 Conflict");
+  const auto created = reply("201 Created");
+  ScriptedServer server({conflict, conflict, created, created, created});
+  EXPECT_EQ(HttpClient({.retries = 0}).put({.url = server.url + "/a/b/file?sig=1"}).status, 201);
+  base::Strings asked;
+  for (const auto& request : server.stop()) {
+    asked.push_back(request.substr(0, request.find("?sig=1 HTTP")));
+  }
+  EXPECT_EQ(asked, (base::Strings{"PUT /a/b/file", "MKCOL /a/b/", "MKCOL /a/", "MKCOL /a/b/",
+                                  "PUT /a/b/file"}));
+}
+
+TEST(Client, TriesAPutAgainThatRacedWithAnother) {
+  ScriptedServer server({reply("409 Conflict"), reply("400 No MKCOL"), reply("412 Exists")});
+  EXPECT_EQ(HttpClient().put({.url = server.url + "/bucket/file"}).status, 412);
 }
 
 TEST(Client, TakesItsOptionsFromTheEnvironment) {

@@ -42,6 +42,25 @@ TEST(Credentials, ComeFromDockerUnlessTheVariableHasThem) {
                             base::ErrorKind::failed, "config.json': not valid JSON"));
 }
 
+TEST(Credentials, UnderTheHostsOwnNameBeatAnOldEntry) {
+  const std::string auths =
+      R"({"http://z.test/v1/": {"auth": "b2xk"}, "z.test": {"auth": "bmV3"}})";
+  EXPECT_EQ(authorization("https://z.test", "", auths), "Basic bmV3");
+}
+
+TEST(Credentials, SayWhyAHelperGaveNone) {
+  const test::TestFolder folder;
+  folder.write("config.json", R"({"credsStore": "test"})");
+  const test::ScopedVariable docker("DOCKER_CONFIG", folder.path());
+  const test::ScopedVariable path("PATH", folder.path());
+  const auto trouble = [] { return registry_credentials("https://a.test").trouble; };
+  EXPECT_EQ(trouble(), "Docker's credential helper 'docker-credential-test' is not on PATH");
+  folder.script("docker-credential-test", "echo the keyring is locked; exit 1");
+  EXPECT_TRUE(trouble().ends_with("exited with status 1: the keyring is locked"));
+  folder.script("docker-credential-test", "echo credentials not found in native keychain; exit 1");
+  EXPECT_EQ(trouble(), "");
+}
+
 TEST(Credentials, CanCarryAnIdentityToken) {
   const std::string auths = R"({"a.test": {"identitytoken": "refresh"}})";
   EXPECT_EQ(identity_token_in(authorization("https://a.test", "", auths)), "refresh");

@@ -44,6 +44,23 @@ protected:
   Outcome put(const release::Source& source, const InstallOptions& options = {}) {
     return install({source}, folder / "prefix", options, reporter).at(0);
   }
+  /// A package whose library, util, holds `bytes`.
+  release::Source with_library(const std::string& name, std::string_view bytes,
+                               const std::string& libdir = "lib",
+                               const std::string& version = "1") {
+    package::Manifest manifest{.name = name, .version = version};
+    const auto path = test::add_library(manifest, "util").path = libdir + "/libutil.a";
+    manifest.host->libdir = libdir;
+    tree::TreeWriter writer(folder / name, name);
+    writer.add(path, "host", bytes);
+    writer.commit(manifest, {});
+    return release::Source::open(folder / name, package::Trust::anyone());
+  }
+  void uninstall(const std::string& name) {
+    Update update(folder / "prefix", reporter);
+    update.remove(name);
+    update.commit();
+  }
 
   test::TestFolder folder;
   base::Reporter reporter;
@@ -103,12 +120,85 @@ TEST_F(Installing, LibrariesForAnotherMachineMustBeAllowed) {
 TEST_F(Installing, RemovalTakesOnlyThePackagesFiles) {
   put(built(test::demo()));
   folder.write("prefix/include/demo/mine.h");
-  Update update(folder / "prefix");
+  Update update(folder / "prefix", reporter);
   EXPECT_TRUE(refuses([&] { update.remove("other"); }, ErrorKind::failed, "it holds demo"));
   update.remove("demo");
   update.commit();
   EXPECT_EQ(folder.list("prefix/include/demo"), Strings{"mine.h"});
   EXPECT_FALSE(folder.has("prefix/share/cupack/demo"));
+}
+
+/// With records, and without as cupack 1.0 left a prefix.
+class Ownership : public Installing, public testing::WithParamInterface<Records> {
+protected:
+  InstallOptions whole{.allow_foreign_host = true, .records = GetParam()};
+  InstallOptions only_dev{.selection = {.parts = Parts{"dev"}}, .records = GetParam()};
+};
+
+INSTANTIATE_TEST_SUITE_P(Prefix, Ownership, testing::Values(Records::keep, Records::omit));
+
+TEST_P(Ownership, ALibraryThatWasLeftOutIsNotTakenFromAnother) {
+  put(with_library("a", "aaa"), whole);
+  for (const char* bytes : {"bbb", "aaa", "aaa and more"}) {
+    const auto other = with_library("b", bytes);
+    put(other, only_dev);
+    if (GetParam() == Records::keep || bytes != std::string("aaa")) {
+      EXPECT_TRUE(refuses([&] { put(other, whole); }, ErrorKind::failed, "belongs to a")) << bytes;
+    }
+    uninstall("b");
+    EXPECT_EQ(folder.read("prefix/lib/libutil.a"), "aaa");
+  }
+  uninstall("a");
+  EXPECT_FALSE(folder.has("prefix/lib/libutil.a"));
+}
+
+TEST_P(Ownership, ALibraryThatAnotherPackageHasReplacedIsThatOnes) {
+  put(with_library("a", "aaa"), whole);
+  folder.remove("prefix/lib/libutil.a");
+  put(with_library("b", "bbb"), whole);
+  uninstall("a");
+  EXPECT_EQ(folder.read("prefix/lib/libutil.a"), "bbb");
+}
+
+TEST_P(Ownership, AStrangersFileOfTheSameSizeStays) {
+  folder.write("prefix/lib/libutil.a", "own");
+  put(with_library("a", "aaa"), only_dev);
+  uninstall("a");
+  EXPECT_EQ(folder.read("prefix/lib/libutil.a"), "own");
+}
+
+TEST_P(Ownership, LibAndALinkToItAreOneFolder) {
+  base::make_folders(folder / "prefix");
+  std::filesystem::create_symlink("lib", folder / "prefix/lib64");
+  const std::vector both{with_library("a", "aaa"), with_library("b", "b", "lib64")};
+  EXPECT_TRUE(refuses([&] { install(both, folder / "prefix", whole, reporter); }, ErrorKind::failed,
+                      "both a and b"));
+  put(both[0], whole);
+  EXPECT_TRUE(refuses([&] { put(both[1], whole); }, ErrorKind::failed, "belongs to a"));
+  put(with_library("a", "newer", "lib64", "2"), whole);
+  EXPECT_EQ(folder.read("prefix/lib/libutil.a"), "newer");
+  EXPECT_EQ(folder.list("prefix/lib/pkgconfig"), Strings{"a.pc"});
+}
+
+TEST_F(Installing, TheRecordVouchesForALibraryThatWasStripped) {
+  put(with_library("a", "with symbols"), {.allow_foreign_host = true});
+  folder.write("prefix/lib/libutil.a", "stripped");
+  uninstall("a");
+  EXPECT_FALSE(folder.has("prefix/lib/libutil.a"));
+  EXPECT_FALSE(folder.has("prefix/share/cupack"));
+}
+
+TEST_F(Installing, PkgConfigFindsThePrefixFromALibOnAnotherDisk) {
+  folder.write("disk/lib/theirs");
+  base::make_folders(folder / "prefix");
+  std::filesystem::create_symlink("../disk/lib", folder / "prefix/lib");
+  const auto source = with_library("a", "aaa");
+  put(source, {.allow_foreign_host = true});
+  EXPECT_TRUE(base::contains(folder.read("disk/lib/pkgconfig/a-uninstalled.pc"),
+                             "prefix=${pcfiledir}/../../../prefix\n"));
+  EXPECT_FALSE(put(source, {.allow_foreign_host = true}).changed);
+  uninstall("a");
+  EXPECT_EQ(folder.list("disk/lib/pkgconfig"), Strings{});
 }
 
 } // namespace

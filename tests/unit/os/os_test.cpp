@@ -40,6 +40,11 @@ TEST_F(Locks, ExcludeUntilReleasedAndLeaveNoFile) {
   }
 }
 
+TEST_F(Locks, OnAFolderAreOnAFileWhichEveryClientOfAServerSees) {
+  const auto held = FileLock::acquire(folder.path() / folder_lock_name);
+  EXPECT_FALSE(FileLock::try_acquire(folder.path()));
+}
+
 TEST_F(Locks, LoseNoUpdateUnderContention) {
   write_file(file, "");
   parallel_for(100, 8, [&](std::size_t) {

@@ -1,6 +1,10 @@
 #include "archive/tar.hpp"
+#include "release/address.hpp"
+#include "release/file_names.hpp"
 #include "release/pack.hpp"
 #include "release/publish.hpp"
+#include "release/spdx.hpp"
+#include "release/transfers.hpp"
 #include "support/errors.hpp"
 #include "support/fixtures.hpp"
 #include "support/trees.hpp"
@@ -141,6 +145,105 @@ TEST_F(Releasing, ADamagedReleaseIsNotPublished) {
   EXPECT_TRUE(refuses([&] { publish_from("dist"); }, ErrorKind::untrusted,
                       "not the file that its index lists"));
   EXPECT_FALSE(folder.has("site"));
+}
+
+TEST(ArchiveNames, ChangeOnlyWhereTheyWouldBeAnotherReleases) {
+  for (const std::string stem : {"p-1.0", "p-1.0-rc1", "p-1.0-all", "p-1.0.dev", "p-1-90"}) {
+    EXPECT_EQ(archive_name(stem, std::nullopt), stem + ".tar.zst");
+  }
+  for (const std::string stem : {"p-1.0-dev", "p-1.0-sm_90", "p-1.0-dev-all", "p-common"}) {
+    EXPECT_EQ(archive_name(stem, std::nullopt), stem + "-all.tar.zst");
+  }
+  EXPECT_EQ(archive_name("p-1.0-dev", "dev"), "p-1.0-dev-dev.tar.zst");
+}
+
+TEST_F(Releasing, PackingLeavesAnotherReleasesFilesAlone) {
+  auto manifest = test::demo();
+  manifest.version = "1.0-dev";
+  test::write_tree(folder / "tree", manifest);
+  auto old = pack_into("dist");
+  old.archives.at(0).name = "demo-1.0-dev.tar.zst"; // As cupack 1.0 named it.
+  folder.write("dist/" + old.file_name(), write_index(old));
+  test::write_tree(folder / "tree", test::demo());
+  EXPECT_TRUE(
+      refuses([&] { pack_into("dist", {.split = true}); }, ErrorKind::failed, "another release"));
+
+  manifest.version = "1.0-cu13";
+  test::write_tree(folder / "tree", manifest);
+  pack_into("dist");
+  manifest.version = "1.0";
+  manifest.variant = "cu13";
+  test::write_tree(folder / "tree", manifest);
+  EXPECT_TRUE(refuses([&] { pack_into("dist"); }, ErrorKind::failed, "another release"));
+}
+
+TEST_F(Releasing, FilesThatGitHubRenamedAreFound) {
+  auto manifest = test::demo();
+  manifest.version = "1.0~rc1";
+  test::write_tree(folder / "tree", manifest);
+  pack_into("dist");
+  for (const auto& name : folder.list("dist")) {
+    base::rename_path(folder / "dist" / name, folder / "dist" / as_github_names_it(name));
+  }
+  EXPECT_EQ(open("dist/demo-1.0.rc1.index.json").verify().size(), 4);
+  const auto store = Store::open("dist", folder.path());
+  EXPECT_TRUE(store->read_index(release_id("demo", "1.0~rc1", std::nullopt)));
+  EXPECT_FALSE(store->read_index(release_id("demo", "1~0~rc1", std::nullopt)));
+  EXPECT_TRUE(refuses([] { check_file_name("p-1.0.1.tar.zst", {.name = "p", .version = "1.0~1"}); },
+                      ErrorKind::untrusted, "named as another release"));
+}
+
+TEST(Addresses, NameAFileOrATag) {
+  const auto web = Address::parse("https://a.test/x/p-1%2B2.index.json?sig=a/b");
+  EXPECT_EQ(web.store, "https://a.test/x?sig=a/b");
+  EXPECT_EQ(web.name, "p-1+2.index.json");
+  const auto registry = Address::parse("oci://a.test:5000/team/p:1.0-cu13");
+  EXPECT_EQ(registry.store, "oci://a.test:5000/team");
+  EXPECT_EQ(registry.name, "p");
+  EXPECT_EQ(registry.tag, "1.0-cu13");
+  for (const char* url :
+       {"oci://a.test:5000", "oci://a.test/p", "oci://a.test/p:", "https://a.test/x/",
+        "https://p.index.json", "https://a.test/a%2Fb.tar.zst", "ftp://a.test/p.tar.zst"}) {
+    EXPECT_TRUE(refuses([&] { Address::parse(url); }, ErrorKind::usage, "not a release's address"))
+        << url;
+  }
+}
+
+TEST(Registries, TakeOnlySomeNames) {
+  const auto store = Store::open("oci://a.test/team", "");
+  for (const char* name : {"Flash--attn", "a__b", "a.b_c"}) {
+    EXPECT_EQ(store->describe({name, "1"}), "oci://a.test/team/" + base::lower(name) + ":1");
+  }
+  for (const char* name : {"_C", "a_", "a..b", "a___b", "a-_b"}) {
+    EXPECT_TRUE(refuses(
+        [&] {
+          store->describe({name, "1"});
+        },
+        ErrorKind::usage, "repository's name"));
+  }
+}
+
+TEST(Licences, AreExpressionsOnlyInSpdxsGrammar) {
+  for (const char* text :
+       {"MIT", "mit OR Apache-2.0", "(GPL-2.0-or-later AND BSD-3-Clause) OR MPL-1.1+",
+        "Apache-2.0 WITH LLVM-exception", "LicenseRef-NVIDIA"}) {
+    EXPECT_TRUE(is_spdx_expression(text)) << text;
+  }
+  for (const char* text :
+       {"", "BSD", "Proprietary", "MIT License", "MIT OR", "(MIT", "MIT)", "MIT-only",
+        "MIT WITH MIT", "(MIT) WITH LLVM-exception", "LicenseRef-"}) {
+    EXPECT_FALSE(is_spdx_expression(text)) << text;
+  }
+}
+
+TEST_F(Releasing, TheSbomGivesFreeTextAsALicencesName) {
+  auto manifest = test::demo();
+  manifest.license = "See LICENSE.txt";
+  test::write_tree(folder / "tree", manifest);
+  pack_into("dist", {.sbom = true});
+  const auto sbom = base::Json::parse(folder.read("dist/demo-1.0.cdx.json"));
+  EXPECT_EQ(sbom.at("metadata").at("component").at("licenses"),
+            base::Json::parse(R"([{"license": {"name": "See LICENSE.txt"}}])"));
 }
 
 } // namespace

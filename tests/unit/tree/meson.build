@@ -1,1 +1,1 @@
-unit_tests += {'tree': files('merge_test.cpp', 'writer_test.cpp')}
+unit_tests += {'tree': files('merge_test.cpp', 'transaction_test.cpp', 'writer_test.cpp')}

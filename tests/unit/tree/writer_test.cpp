@@ -1,3 +1,4 @@
+#include "package/tree.hpp"
 #include "support/errors.hpp"
 #include "support/fixtures.hpp"
 #include "support/trees.hpp"
@@ -67,6 +68,45 @@ TEST(Writer, RefusesTwoFilesAtOnePath) {
   writer.add("include/demo/config.h", "dev", "");
   EXPECT_TRUE(refuses([&] { writer.commit(test::demo(), {}); }, ErrorKind::usage,
                       "two files would be installed as"));
+}
+
+TEST(Writer, TurnsAFileIntoAFolderAndBackBesideOtherFiles) {
+  const test::TestFolder folder;
+  folder.write("out/theirs");
+  for (const char* header : {"include/demo/x", "include/demo/x/a.h", "include/demo/x"}) {
+    auto manifest = test::demo();
+    test::add_file(manifest, header, "dev");
+    test::write_tree(folder / "out", manifest);
+    EXPECT_EQ(folder.read(std::string("out/") + header), header);
+  }
+  EXPECT_EQ(folder.list("out"), (Strings{"include", "share", "theirs"}));
+}
+
+TEST(Writer, RefusesAPackageThatNoReaderWouldOpen) {
+  const test::TestFolder folder;
+  auto manifest = test::demo();
+  test::add_file(manifest, "include/demo/.cupack-x.h", "dev");
+  EXPECT_TRUE(refuses([&] { test::write_tree(folder / "out", manifest); }, ErrorKind::failed,
+                      "no reader would accept"));
+  EXPECT_EQ(folder.list(""), Strings{});
+}
+
+TEST(Writer, NoticesThatAStagedFileHasGone) {
+  const test::TestFolder folder;
+  TreeWriter writer(folder / "out", "demo");
+  writer.add("include/demo/a.h", "dev", "");
+  folder.remove(folder.list("").at(0) + "/tree");
+  EXPECT_TRUE(refuses([&] { writer.commit({.name = "demo", .version = "1"}, {}); },
+                      ErrorKind::failed, "was removed"));
+}
+
+TEST(Writer, AReaderIsToldOfAReplacementAndNotOfDamage) {
+  const test::TestFolder folder;
+  const auto old = test::write_tree(folder / "out", test::demo("80"));
+  package::check_not_replaced(folder / "out", old);
+  test::write_tree(folder / "out", test::demo("90"));
+  EXPECT_TRUE(refuses([&] { package::check_not_replaced(folder / "out", old); }, ErrorKind::failed,
+                      "was replaced by another build"));
 }
 
 } // namespace

@@ -1,23 +1,25 @@
-#include "uses/fetcher.hpp"
+#include "release/fetcher.hpp"
 
 #include "base/format.hpp"
 #include "os/file_lock.hpp"
+#include "package/layout.hpp"
+#include "release/file_names.hpp"
 
 #include <algorithm>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace cupack::uses {
+namespace cupack::release {
 namespace {
 
 using base::Path;
 
 constexpr const char* downloads_name = "downloads";
 
-std::vector<release::Asset> archives_for(const PartsRequest& request) {
+std::vector<Asset> archives_for(const PartsRequest& request) {
   auto missing = request.parts;
-  std::vector<release::Asset> assets;
+  std::vector<Asset> assets;
   for (const auto& asset : request.published->index.archives) {
     if (std::erase_if(missing, [&](const auto& part) { return asset.parts.contains(part); }) > 0) {
       assets.push_back(asset);
@@ -36,7 +38,7 @@ base::Error not_cached(std::string_view name) {
                        "run once without --offline, or give --from with a folder that has it");
 }
 
-base::Error wrong_archive(const PublishedRelease& published, const release::Asset& asset) {
+base::Error wrong_archive(const PublishedRelease& published, const Asset& asset) {
   return base::untrusted(fmt::format("{} is not the archive that {} lists", asset.name,
                                      base::quote(published.store->describe(published.release))),
                          "it was damaged or replaced; try again, then ask the publisher");
@@ -62,8 +64,7 @@ const Path& Fetcher::downloads() {
   return downloads_;
 }
 
-PublishedRelease Fetcher::find(std::shared_ptr<release::Store> store,
-                               const release::ReleaseId& release,
+PublishedRelease Fetcher::find(std::shared_ptr<Store> store, const ReleaseId& release,
                                const std::optional<base::Sha256>& pinned) {
   const bool is_remote = !store->folder();
   const std::string where = base::quote(store->describe(release));
@@ -84,7 +85,7 @@ PublishedRelease Fetcher::find(std::shared_ptr<release::Store> store,
   }
   PublishedRelease published{std::move(store), release};
   try {
-    published.index = release::read_index(*text);
+    published.index = read_index(*text);
     const auto& index = published.index;
     package::check_identity(
         {.name = index.name, .version = index.version, .variant = index.variant},
@@ -93,14 +94,19 @@ PublishedRelease Fetcher::find(std::shared_ptr<release::Store> store,
     throw error.within(where);
   }
   if (is_remote && !options_.offline) {
-    base::write_if_changed(downloads() / (published.index.manifest.hex() + ".index"), *text);
+    const Path path = downloads() / (published.index.manifest.hex() + ".index");
+    if (base::read_file_if_present(path) != text) {
+      base::AtomicFile file(path);
+      file.write(*text);
+      file.commit();
+    }
   }
   return published;
 }
 
-Path Fetcher::path_of(const PublishedRelease& published, const release::Asset& asset) {
+Path Fetcher::path_of(const PublishedRelease& published, const Asset& asset) {
   if (const auto folder = published.store->folder()) {
-    return *folder / asset.name;
+    return find_release_file(*folder, asset.name);
   }
   const Path own = downloads() / asset.sha256.hex();
   if (temporary_downloads_ && options_.cache) {
@@ -113,8 +119,8 @@ Path Fetcher::path_of(const PublishedRelease& published, const release::Asset& a
   return own;
 }
 
-bool Fetcher::fetch_one(const PublishedRelease& published, const release::Asset& asset,
-                        const Path& path, const release::Progress& progress) {
+bool Fetcher::fetch_one(const PublishedRelease& published, const Asset& asset, const Path& path,
+                        const Progress& progress) {
   const bool is_remote = !published.store->folder();
   if (asset.matches(path)) {
     if (is_remote) {
@@ -135,7 +141,7 @@ bool Fetcher::fetch_one(const PublishedRelease& published, const release::Asset&
   if (asset.matches(path)) {
     return false; // Another process fetched it while we waited.
   }
-  published.store->download(published.release, release::blob_of(asset), partial, progress);
+  published.store->download(published.release, blob_of(asset), partial, progress);
   if (!asset.matches(partial)) {
     throw wrong_archive(published, asset);
   }
@@ -144,29 +150,33 @@ bool Fetcher::fetch_one(const PublishedRelease& published, const release::Asset&
 }
 
 void Fetcher::fetch(const std::vector<PartsRequest>& requests) {
-  std::vector<release::Transfer> transfers;
+  std::vector<Transfer> transfers;
   for (const auto& request : requests) {
     for (const auto& asset : archives_for(request)) {
       const Path path = path_of(*request.published, asset);
       if (checked_.insert(path).second) {
-        transfers.push_back(
-            {release::blob_of(asset), [&, asset, path](const release::Progress& progress) {
-               return fetch_one(*request.published, asset, path, progress);
-             }});
+        transfers.push_back({blob_of(asset), [&, asset, path](const Progress& progress) {
+                               return fetch_one(*request.published, asset, path, progress);
+                             }});
       }
     }
   }
-  release::run_transfers(transfers, "fetched", reporter_);
+  run_transfers(transfers, "fetched", reporter_);
 }
 
-release::Source Fetcher::open(const PartsRequest& request, const package::Trust& trust) {
+Source Fetcher::open(const PartsRequest& request, const package::Trust& trust) {
   const PublishedRelease& published = *request.published;
-  std::vector<release::Source::Container> containers;
+  std::vector<Source::Container> containers;
   for (const auto& asset : archives_for(request)) {
     containers.push_back(
         {.path = path_of(published, asset), .label = asset.name, .claimed = asset.parts});
   }
-  return release::Source::open_archives(std::move(containers), &published.index, trust);
+  // The manifest is read from the first.
+  std::stable_partition(containers.begin(), containers.end(),
+                        [](const Source::Container& container) {
+                          return container.claimed->contains(std::string(package::common_part));
+                        });
+  return Source::open_archives(std::move(containers), &published.index, trust);
 }
 
-} // namespace cupack::uses
+} // namespace cupack::release

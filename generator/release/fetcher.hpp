@@ -3,7 +3,7 @@
 #include "release/source.hpp"
 #include "release/transfers.hpp"
 
-namespace cupack::uses {
+namespace cupack::release {
 
 struct FetchOptions {
   std::optional<base::Path> cache{}; ///< The user's cache folder.
@@ -12,9 +12,9 @@ struct FetchOptions {
 
 /// A release, and the store that it is published in.
 struct PublishedRelease {
-  std::shared_ptr<release::Store> store{};
-  release::ReleaseId release{};
-  release::Index index{};
+  std::shared_ptr<Store> store{};
+  ReleaseId release{};
+  Index index{};
 };
 
 /// Parts that are wanted of a release.
@@ -31,18 +31,19 @@ public:
       : options_(std::move(options)), reporter_(reporter) {}
 
   /// `pinned` is the manifest digest that an earlier run saw, by which the cache finds the index.
-  PublishedRelease find(std::shared_ptr<release::Store> store, const release::ReleaseId& release,
+  PublishedRelease find(std::shared_ptr<Store> store, const ReleaseId& release,
                         const std::optional<base::Sha256>& pinned);
   /// Fetches, in parallel, the archives that hold those parts.
   void fetch(const std::vector<PartsRequest>& requests);
-  /// Opens what fetch() got for that request, which must name a part.
-  release::Source open(const PartsRequest& request, const package::Trust& trust);
+  /// Opens what fetch() got for that request, which must name a part. If it names common, the
+  /// others may be fetched later.
+  Source open(const PartsRequest& request, const package::Trust& trust);
 
 private:
   const base::Path& downloads();
-  base::Path path_of(const PublishedRelease& published, const release::Asset& asset);
-  bool fetch_one(const PublishedRelease& published, const release::Asset& asset,
-                 const base::Path& path, const release::Progress& progress);
+  base::Path path_of(const PublishedRelease& published, const Asset& asset);
+  bool fetch_one(const PublishedRelease& published, const Asset& asset, const base::Path& path,
+                 const Progress& progress);
 
   FetchOptions options_;
   base::Reporter& reporter_;
@@ -52,4 +53,4 @@ private:
   std::set<base::Path> checked_;
 };
 
-} // namespace cupack::uses
+} // namespace cupack::release

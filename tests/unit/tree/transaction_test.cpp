@@ -1,9 +1,10 @@
-#include "install/transaction.hpp"
+#include "base/silent_reporter.hpp"
 #include "support/fixtures.hpp"
+#include "tree/transaction.hpp"
 
 #include <gtest/gtest.h>
 
-namespace cupack::install {
+namespace cupack::tree {
 namespace {
 
 using base::Strings;
@@ -12,18 +13,18 @@ TEST(PrefixTransaction, ReplacesAddsAndRemovesOnCommit) {
   const test::TestFolder prefix;
   prefix.write("changed", "old");
   prefix.write("removed");
-  Transaction transaction(prefix.path());
+  Transaction transaction(prefix.path(), base::silent_reporter());
   base::write_file(transaction.staging() / "changed", "new");
   base::write_file(transaction.staging() / "added", "");
   EXPECT_EQ(prefix.read("changed"), "old");
   transaction.commit({"removed"});
-  EXPECT_EQ(prefix.list(""), (Strings{"added", "changed"}));
+  EXPECT_EQ(prefix.list(""), (Strings{".cupack-lock", "added", "changed"}));
   EXPECT_EQ(prefix.read("changed"), "new");
 }
 
 TEST(PrefixTransaction, WithoutACommitLeavesNoPrefix) {
   const test::TestFolder folder;
-  base::write_file(Transaction(folder / "a/b").staging() / "file", "");
+  base::write_file(Transaction(folder / "a/b", base::silent_reporter()).staging() / "file", "");
   EXPECT_EQ(folder.list(""), Strings{});
 }
 
@@ -34,11 +35,25 @@ TEST(PrefixTransaction, FinishesAKilledOneInWhicheverDirectionItPointed) {
     prefix.write(".cupack-transaction/new/file", "new");
     std::filesystem::create_symlink(side, prefix / ".cupack-transaction/current");
     std::filesystem::create_symlink(".cupack-transaction/current/file", prefix / "file");
-    const Transaction next(prefix.path());
-    EXPECT_EQ(prefix.list(""), Strings{"file"});
+    const Transaction next(prefix.path(), base::silent_reporter());
+    EXPECT_EQ(prefix.list(""), (Strings{".cupack-lock", "file"}));
     EXPECT_EQ(prefix.read("file"), side);
   }
 }
 
+TEST(PrefixTransaction, TurnsAFileIntoAFolderAndBack) {
+  const test::TestFolder prefix;
+  prefix.write("detail", "file");
+  for (const auto& [from, to] : {std::pair("detail", "detail/a/b"), {"detail/a/b", "detail"}}) {
+    Transaction transaction(prefix.path(), base::silent_reporter());
+    EXPECT_EQ(transaction.obstacle(to, {}), from);
+    EXPECT_EQ(transaction.obstacle(to, {from}), std::nullopt);
+    base::write_file(transaction.staging() / to, to);
+    transaction.commit({from});
+    EXPECT_EQ(prefix.read(to), to);
+  }
+  EXPECT_EQ(prefix.list(""), Strings{"detail"});
+}
+
 } // namespace
-} // namespace cupack::install
+} // namespace cupack::tree
