@@ -23,40 +23,62 @@ enum class Claim {
 
 using Claims = std::map<std::string, Claim>;
 
-std::string record_text(const std::string& manifest_text, bool has_libraries) {
-  return fmt::format("manifest {}\nhost {}\n", base::Sha256::of(manifest_text).hex(),
-                     has_libraries ? "installed" : "left out");
+bool is_in_own_folder(const package::Manifest& manifest, const std::string& path) {
+  return path.starts_with(package::own_folder(manifest.name) + '/');
 }
 
-/// Nothing if there is no record, or it is damaged, or another build's.
-std::optional<bool> recorded_libraries(const Path& prefix, const std::string& name,
-                                       const std::string& manifest_text) {
+/// Every other file that a package may have bears its name.
+bool is_library(const package::Manifest& manifest, const std::string& path) {
+  return !is_in_own_folder(manifest, path) &&
+         !path.starts_with(package::include_folder(manifest.name) + '/') &&
+         path != own_pkg_config_path(manifest);
+}
+
+package::Parts parts_with_libraries(const package::Manifest& manifest) {
+  package::Parts parts;
+  for (const auto& [path, file] : manifest.files) {
+    if (manifest.host && is_library(manifest, path)) {
+      parts.insert(file.part);
+    }
+  }
+  return parts;
+}
+
+std::string record_heading(const std::string& manifest_text) {
+  return fmt::format("manifest {}\n", base::Sha256::of(manifest_text).hex());
+}
+
+std::string record_line(const std::string& part, bool installed) {
+  return fmt::format("{} {}\n", part, installed ? "installed" : "left out");
+}
+
+/// Whether the record says that `part` is installed. Nothing if it does not say, or is another
+/// build's.
+std::optional<bool> is_recorded(const Path& prefix, const std::string& name,
+                                const std::string& manifest_text, const std::string& part) {
   const auto record =
       base::read_file_if_present(prefix / record_path(name), package::max_listing_bytes);
-  for (const bool has_libraries : {false, true}) {
-    if (record && record == record_text(manifest_text, has_libraries)) {
-      return has_libraries;
+  if (record && record->starts_with(record_heading(manifest_text))) {
+    for (const bool installed : {false, true}) {
+      if (base::contains(*record, '\n' + record_line(part, installed))) {
+        return installed;
+      }
     }
   }
   return std::nullopt;
 }
 
-bool is_in_own_folder(const package::Manifest& manifest, const std::string& path) {
-  return path.starts_with(package::own_folder(manifest.name) + '/');
-}
-
 /// The claims to the files of a part that lie outside the package's own folder.
 Claims claims_in_part(const Path& prefix, const package::Manifest& manifest,
                       const std::string& manifest_text, const std::string& part) {
-  const bool is_host = part == package::host_part;
-  const auto recorded =
-      is_host ? recorded_libraries(prefix, manifest.name, manifest_text) : std::nullopt;
+  const auto recorded = is_recorded(prefix, manifest.name, manifest_text, part);
   if (recorded == false) {
     return {};
   }
   Claims claims;
   bool all_present = true;
-  bool any_intact = false;
+  bool library_intact = false;
+  bool named_file_intact = false;
   for (const auto& [path, file] : manifest.files) {
     if (file.part != part || is_in_own_folder(manifest, path)) {
       continue;
@@ -65,14 +87,13 @@ Claims claims_in_part(const Path& prefix, const package::Manifest& manifest,
       all_present = false;
     } else if (is_intact(prefix, path, file)) {
       claims[path] = Claim::intact;
-      any_intact = true;
+      (is_library(manifest, path) ? library_intact : named_file_intact) = true;
     } else {
       claims[path] = Claim::damaged;
     }
   }
-  // Without a record, digests must show that the part was installed. Headers bear the package's
-  // name, so one is enough.
-  if (!recorded.value_or(any_intact && (all_present || !is_host))) {
+  // Without a record, digests must show that the part was installed.
+  if (!recorded.value_or(named_file_intact || (library_intact && all_present))) {
     std::erase_if(claims, [](const auto& claim) { return claim.second != Claim::intact; });
   }
   return claims;
@@ -98,7 +119,7 @@ Claim rival_claim(const Path& prefix, const std::string& path,
   Claim best = Claim::none;
   for (const auto& other : others) {
     for (const auto& [theirs, file] : other.manifest.files) {
-      if (file.part == package::host_part && Path(theirs).filename() == Path(path).filename() &&
+      if (is_library(other.manifest, theirs) && Path(theirs).filename() == Path(path).filename() &&
           place_of(prefix, theirs) == place_of(prefix, path)) {
         best =
             std::max(best, claims_in_part(prefix, other.manifest, other.text, file.part)[theirs]);
@@ -121,10 +142,11 @@ std::string record_path(std::string_view name) {
 
 std::optional<std::string> record_for(const package::SignedManifest& head,
                                       const package::Parts& parts) {
-  const std::string host(package::host_part);
-  return head.manifest.parts().contains(host)
-             ? std::optional(record_text(head.text, parts.contains(host)))
-             : std::nullopt;
+  std::string lines;
+  for (const auto& part : parts_with_libraries(head.manifest)) {
+    lines += record_line(part, parts.contains(part));
+  }
+  return lines.empty() ? std::nullopt : std::optional(record_heading(head.text) + lines);
 }
 
 OwnedFiles owned_files(const Path& prefix, const package::Manifest& manifest,
@@ -132,22 +154,24 @@ OwnedFiles owned_files(const Path& prefix, const package::Manifest& manifest,
   const auto& name = manifest.name;
   OwnedFiles files{
       {package::manifest_path(name), package::signature_path(name), record_path(name)}};
-  for (const auto& entry : manifest.files) {
-    if (is_in_own_folder(manifest, entry.first)) {
-      files.own.insert(entry.first);
+  package::Parts parts_elsewhere;
+  for (const auto& [path, file] : manifest.files) {
+    if (is_in_own_folder(manifest, path)) {
+      files.own.insert(path);
+    } else {
+      parts_elsewhere.insert(file.part);
     }
   }
   std::erase_if(files.own, [&](const std::string& path) { return !base::is_file(prefix / path); });
   if (has_linked_pkg_config(prefix, manifest)) {
     files.own.insert(linked_pkg_config_path(manifest));
   }
-  for (const auto& part : manifest.parts()) {
-    const auto claims = claims_in_part(prefix, manifest, manifest_text, part);
-    const auto others = part == package::host_part && !claims.empty()
-                            ? readable_packages(prefix, name)
-                            : std::vector<Installed>();
-    for (const auto& [path, claim] : claims) {
-      if (const Claim rival = rival_claim(prefix, path, others); claim >= rival) {
+  const auto others = manifest.host ? readable_packages(prefix, name) : std::vector<Installed>();
+  for (const auto& part : parts_elsewhere) {
+    for (const auto& [path, claim] : claims_in_part(prefix, manifest, manifest_text, part)) {
+      const Claim rival =
+          is_library(manifest, path) ? rival_claim(prefix, path, others) : Claim::none;
+      if (claim >= rival) {
         (claim > rival ? files.own : files.shared).insert(path);
       }
     }

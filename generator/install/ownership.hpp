@@ -9,7 +9,7 @@ namespace cupack::install {
 /// Where the file at `path` really is, so that lib/x and lib64/x are one if lib64 leads to lib.
 base::Path place_of(const base::Path& prefix, const std::string& path);
 
-/// A package with libraries has a record in its own folder of whether they were installed, since
+/// A package with libraries has a record in its own folder of which were installed, since
 /// their names are not its alone. cupack 1.0 wrote none, and ignores it.
 std::string record_path(std::string_view name);
 /// Nothing for a package without libraries.

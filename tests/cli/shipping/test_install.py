@@ -222,7 +222,8 @@ def test_installs_at_once_take_turns(cupack, key, prefix, nfs):
     packages = [Package(name=f"p{i}") for i in range(8)]
     indexes = [release(cupack, package, key) for package in packages]
     running = [
-        cupack.start("install", i, "--prefix", prefix, "--pubkey", key.public, env=fault(nfs=nfs)) for i in indexes
+        cupack.start("install", i, "--prefix", prefix, "--pubkey", key.public, env=fault(nfs=nfs))
+        for i in indexes
     ]
     assert [process.communicate()[1] for process in running] == [""] * 8
     assert unsigned_files(prefix) == {p: d for k in packages for p, d in k.contents().items()}
