@@ -50,7 +50,9 @@ void check_readable(const package::Manifest& manifest, const base::Path& staged)
                           package::Detail::without_kernels);
   } catch (const base::Error& error) {
     throw base::failure("no reader would accept this package: " + error.message(),
-                        "divide it into several packages, or build for fewer targets");
+                        base::contains(error.message(), "over the limit")
+                            ? "divide it into several packages, or build for fewer targets"
+                            : "rename that file");
   }
 }
 
