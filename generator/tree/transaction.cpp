@@ -321,7 +321,8 @@ void Transaction::commit(const std::set<std::string>& removed) {
     sync({work_, root_});
     redirect(paths);
     replace_with_link(work_ / "current", "new");
-  } else if (errno == EPERM || errno == EOPNOTSUPP || errno == ENOSYS) {
+  } else if (errno != ENOSPC && errno != EDQUOT) {
+    // File systems that have no links say so with all kinds of code.
     base::write_file(work_ / "committed", "");
   } else {
     throw base::system_failure("write in", work_.native());
