@@ -36,8 +36,8 @@ base::Error already_published(std::string_view where) {
 
 base::Error name_taken(std::string_view where) {
   return base::failure(fmt::format("{} already exists with other contents", base::quote(where)),
-                       "another job is publishing this version, or stopped halfway: let it finish "
-                       "or delete its files, or give the package a new version");
+                       "if another job has begun to publish this version, let it finish, or delete "
+                       "the files that no index lists; or give the package a new version");
 }
 
 void wait_for_rivals(double write_ms) {

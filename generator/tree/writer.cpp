@@ -102,26 +102,22 @@ TreeWriter::TreeWriter(const base::Path& tree, std::string name, base::Reporter&
 }
 
 /// Puts the file in the staging folder, as a hard link to the old one if that is the same, so that
-/// it keeps its time. Returns whether it is the same.
-bool TreeWriter::stage(const std::string& path, std::string_view bytes, bool executable) const {
+/// it keeps its time.
+void TreeWriter::stage(const std::string& path, std::string_view bytes, bool executable) const {
   const base::Path old = tree_ / path;
   const base::Path staged = staged_ / path;
   base::make_folders(staged.parent_path());
   const auto stamp = base::Stamp::of(old);
-  bool same = stamp.is_file() && stamp.size == bytes.size() && !fs::is_symlink(old) &&
-              base::is_program(old) == executable;
-  if (same) {
+  if (stamp.is_file() && stamp.size == bytes.size() && !fs::is_symlink(old) &&
+      base::is_program(old) == executable && ::link(old.c_str(), staged.c_str()) == 0) {
     // Compared through the link, which another build cannot replace meanwhile.
-    const bool linked = ::link(old.c_str(), staged.c_str()) == 0;
-    same = base::read_file_if_present(linked ? staged : old) == bytes;
-    if (same && linked) {
-      return true;
+    if (base::read_file_if_present(staged) == bytes) {
+      return;
     }
     ::unlink(staged.c_str());
   }
   base::write_all(base::open_file(staged, O_WRONLY | O_CREAT | O_EXCL, executable ? 0777 : 0666),
                   bytes, old);
-  return same;
 }
 
 void TreeWriter::add(const std::string& path, std::string_view part, std::string_view bytes,
@@ -245,7 +241,7 @@ void TreeWriter::replace_tree(const base::Strings& paths, std::optional<Transact
     }
   }
   if ((changed.empty() && !base::is_file(tree_ / journal_path(name_))) ||
-      (!transaction && exchange())) {
+      (!transaction && (!fs::exists(tree_) || holds_only(owned_files())) && exchange())) {
     return;
   }
   if (!transaction) {
@@ -272,11 +268,13 @@ package::Manifest TreeWriter::commit(package::Manifest manifest, const package::
     parent_lock.emplace(os::FileLock::acquire(parent));
   }
   std::optional<Transaction> transaction;
-  if (!staged_beside_ || (fs::exists(tree_) && !holds_only(owned_files()))) {
+  if (!staged_beside_) {
+    // Its lock stands in for the parent's, which we may be unable to write to.
     transaction.emplace(tree_, reporter_, in_a_build);
   }
   base::Strings paths{package::manifest_path(name_)};
-  const bool same = stage(paths.front(), text, false);
+  stage(paths.front(), text, false);
+  const bool same = has_staged_file(paths.front());
   const auto signature = package::signature_path(name_);
   if (const auto kept = same ? base::read_file_if_present(tree_ / signature) : std::nullopt) {
     stage(paths.emplace_back(signature), *kept, false);

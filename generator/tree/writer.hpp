@@ -47,7 +47,7 @@ private:
                        std::set<std::string> owned) const;
   /// `paths` are all that is staged. Begins the transaction if one turns out to be needed.
   void replace_tree(const base::Strings& paths, std::optional<Transaction>& transaction);
-  bool stage(const std::string& path, std::string_view bytes, bool executable) const;
+  void stage(const std::string& path, std::string_view bytes, bool executable) const;
 
   base::Path tree_;
   std::string name_;

@@ -172,8 +172,9 @@ def test_a_cache_that_never_ends_or_is_slow_costs_one_warning(cupack, tmp_path):
             body_of(handler)
             if slow_part in f"{handler.command} {handler.path}":
                 misbehave(handler)
-            with contextlib.suppress(FileNotFoundError):
-                return handler.reply(200, (tmp_path / "remote" / handler.path[1:]).read_bytes())
+            stored = tmp_path / "remote" / handler.path[1:]
+            if slow_part != "PUT" and stored.is_file():
+                return handler.reply(200, stored.read_bytes())
             return handler.reply(201 if handler.command == "PUT" else 404)
 
         return servers.scripted(answer)
@@ -182,11 +183,13 @@ def test_a_cache_that_never_ends_or_is_slow_costs_one_warning(cupack, tmp_path):
         "larger than": serve("/blobs/", lambda handler: never_end(handler, 1 << 20, 0)),
         "has not ended": serve("/steps/", lambda handler: never_end(handler, 3000, 0.05)),
         "seconds to answer": serve("/blobs/", lambda _: time.sleep(2.5)),
+        "each upload": serve("PUT", lambda _: time.sleep(2.5)),
     }
     with contextlib.ExitStack() as stack:
         running = {
             words: cupack.start(
                 *(*build, stack.enter_context(server), "-o", words, "--cache-dir", f"{words}.d"),
+                *(["--remote-write"] if words == "each upload" else []),
                 env={"CUPACK_HTTP_TIMEOUT": 1 if words == "has not ended" else None},
                 preexec_fn=cap_memory,
             )
