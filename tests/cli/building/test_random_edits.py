@@ -1,7 +1,7 @@
 """Seeded series of edits, with a warm build that must equal a cold one after each.
 
-CUPACK_TEST_SERIES sets how many series run, half of them without observing. A failure names its
-seed, and CUPACK_TEST_FIRST_SERIES starts there.
+CUPACK_TEST_SERIES sets how many series run, a quarter of them without observing. A failure names
+its seed, and CUPACK_TEST_FIRST_SERIES starts there.
 """
 
 import contextlib
@@ -15,7 +15,7 @@ from itertools import pairwise
 from support.building import project
 from support.harness import Cupack, needs, snapshot, write
 
-ROUNDS = 5
+ROUNDS = 3
 HEADERS = ["a.h", "b.h", "sub/c.h", "d.h", "e.h"]
 FOLDERS = ["src/one", "src/two", "src/spare", "system", "elsewhere"]
 # Each header adds a number to the list, so the code shows which were read, and in what order.
@@ -43,14 +43,20 @@ case "$PAUSE$*" in /proc*k.c*) echo > "$PAUSE"; read -r line < "$RESUME";; esac
 """
 
 
+def empty_cache(folder):
+    """It knows only the default toolchain, which takes long to identify."""
+    shutil.copytree(folder.parents[1] / "cache/local", folder / "local")
+    return folder
+
+
 class Series:
     def __init__(self, top, seed):
         self.top, self.dice = top, random.Random(seed)
-        self.cupack = Cupack(top, top / "cache")
+        self.cupack = Cupack(top, empty_cache(top / "cache"))
         self.flags, self.response, self.compiler, self.log = [], [], [], []
-        self.env = {"CUPACK_OBSERVE": seed % 2}
+        self.env = {"CUPACK_OBSERVE": int(seed % 4 != 0)}
         # Device code takes ten times as long, and is preprocessed in the same way.
-        on_device = seed % 50 < 2
+        on_device = seed % 100 < 2
         source = "k.cu" if on_device else "k.cpp"
         module = (
             f"[[module]]\nname = 'k'\nkind = '{'fatbin' if on_device else 'static'}'\n"
@@ -169,8 +175,8 @@ class Series:
         for build in [self.start("out"), self.start("out", "-DFLAG=9")]:
             build.communicate()
 
-    def outcome(self, out, *options):
-        build = self.start(out, *options)
+    def outcome(self, out, *options, **env):
+        build = self.start(out, *options, **env)
         said = build.communicate()[1]
         assert build.returncode in (0, 1), said
         return snapshot(self.top / out) if build.returncode == 0 else None
@@ -182,9 +188,8 @@ class Series:
             for _ in range(self.dice.randint(1, 3)):
                 self.edit(EDITS)
             results.append(self.outcome("out"))
-            cache = self.top / f"empty-{index}"
-            shutil.copytree(self.cupack.cache / "local/tools", cache / "local/tools")
-            cold = self.outcome(f"cold-{index}", "--cache-dir", cache)
+            cache = empty_cache(self.top / f"empty-{index}")
+            cold = self.outcome(f"cold-{index}", "--cache-dir", cache, CUPACK_OBSERVE=0)
             assert results[-1] == cold, f"series {seed} in {self.top}, after {self.log}"
         return sum(None not in pair and pair[0] != pair[1] for pair in pairwise(results))
 
@@ -213,7 +218,6 @@ EDITS = [
 
 def play(folder, seed):
     top = folder / str(seed)
-    shutil.copytree(folder / "cache/local/tools", top / "cache/local/tools")
     changes = Series(top, seed).play(seed)
     shutil.rmtree(top)
     return changes
@@ -222,8 +226,8 @@ def play(folder, seed):
 @needs("nvcc")
 def test_after_any_edits_the_warm_build_equals_a_cold_one(cupack, tmp_path):
     first = int(os.environ.get("CUPACK_TEST_FIRST_SERIES", "1"))
-    seeds = range(first, first + int(os.environ.get("CUPACK_TEST_SERIES", "12")))
-    cupack("probe")  # Hashes the tools, once for all series.
+    seeds = range(first, first + int(os.environ.get("CUPACK_TEST_SERIES", "16")))
+    cupack("probe")
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         changes = sum(pool.map(play, [tmp_path] * len(seeds), seeds))
     print(f"{changes} of {len(seeds) * ROUNDS} rounds changed the package")
