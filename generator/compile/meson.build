@@ -27,7 +27,7 @@ layers += {
       'inputs/path_map.cpp',
       'inputs/path_state.cpp',
       'inputs/portable_path.cpp',
-      'inputs/time_macros.cpp',
+      'inputs/text_traits.cpp',
       'modules/budget.cpp',
       'modules/command_runner.cpp',
       'modules/device_module.cpp',

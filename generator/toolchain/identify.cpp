@@ -32,6 +32,11 @@ std::string output_of(os::Invocation invocation, const base::TempFolder& scratch
   return outcome.out + outcome.err;
 }
 
+/// A machine with a new cache waits for these queries before anything else.
+void side_by_side(const std::vector<std::function<void()>>& jobs) {
+  base::parallel_for(jobs.size(), jobs.size(), [&](std::size_t index) { jobs[index](); });
+}
+
 std::string read_version(std::string_view text, const base::Path& nvcc) {
   for (const auto word : base::split(text, " \r\n")) {
     if (word.starts_with('V') && target::CudaVersion::parse(word.substr(1))) {
@@ -108,11 +113,23 @@ void identify_host_compiler(Toolchain& toolchain, const std::string& name,
     arguments.insert(arguments.begin(), compiler->string());
     return std::string(base::trim(output_of({.arguments = arguments}, scratch)));
   };
-  const bool clang = base::contains(ask({"--version"}), "clang");
-  toolchain.facts.host_compiler =
-      clang ? "clang " + ask({"-dumpversion"}) : "gcc " + ask({"-dumpfullversion", "-dumpversion"});
+  bool clang = false;
+  std::string version;
+  std::string proper;
+  side_by_side({[&] { clang = base::contains(ask({"--version"}), "clang"); },
+                // GCC answers the first, and Clang the second.
+                [&] {
+                  version = ask({"-dumpfullversion", "-dumpversion"});
+                },
+                [&] { proper = ask({"-print-prog-name=cc1plus"}); },
+                [&] {
+                  const auto machine = ask({"-dumpmachine"});
+                  toolchain.host_processor = machine.substr(0, machine.find('-'));
+                },
+                [&] { toolchain.host_is_wrapper = is_host_wrapper(*compiler); }});
+  toolchain.facts.host_compiler = (clang ? "clang " : "gcc ") + version;
   // GCC's driver only starts the compiler proper.
-  if (const auto proper = clang ? "" : ask({"-print-prog-name=cc1plus"}); base::is_file(proper)) {
+  if (!clang && base::is_file(proper)) {
     toolchain.tools["cc1plus"] = proper;
   }
 }
@@ -166,7 +183,6 @@ Json query_tools(Toolchain& toolchain, const base::Memo& memo) {
   identify_host_compiler(toolchain, host_name, scratch);
   const auto stamps = stamps_of(toolchain, host_name);
   hash_tools(toolchain, memo);
-  toolchain.host_is_wrapper = is_host_wrapper(toolchain.tools.at("host"));
   toolchain.wrapper_words = ask_wrappers(toolchain);
 
   Json tools = Json::object();
@@ -182,6 +198,7 @@ Json query_tools(Toolchain& toolchain, const base::Memo& memo) {
                        {"host", toolchain.facts.host_compiler},
                        {"host_is_wrapper", toolchain.host_is_wrapper},
                        {"host_name", base::escape_non_utf8(host_name)},
+                       {"host_processor", toolchain.host_processor},
                        {"identity", toolchain.facts.identity.hex()},
                        {"seed", toolchain.has_random_seed},
                        {"stamps", base::escape_non_utf8(stamps)},
@@ -209,6 +226,7 @@ std::optional<Toolchain> restore_if_current(Toolchain toolchain, const Json& sav
   if (stamps_of(toolchain, bytes_of(saved.at("host_name"))) != bytes_of(saved.at("stamps"))) {
     return std::nullopt;
   }
+  toolchain.host_processor = saved.at("host_processor").string();
   toolchain.host_is_wrapper = saved.at("host_is_wrapper").boolean();
   toolchain.wrapper_words = ask_wrappers(toolchain);
   if (digest_of_answers(toolchain) != saved.at("wrappers").string()) {
@@ -246,11 +264,11 @@ Toolchain identify(const ChosenProgram& nvcc, const std::optional<std::string>& 
     }
   }
   const auto key_text = base::join(key, "\n");
-  const auto saved = memo.recall("compilers", key_text);
+  const auto saved = memo.recall("tool facts", key_text);
   if (auto known = saved ? restore_if_current(toolchain, Json::parse(*saved)) : std::nullopt) {
     toolchain = std::move(*known);
   } else {
-    memo.remember("compilers", key_text, query_tools(toolchain, memo).dump());
+    memo.remember("tool facts", key_text, query_tools(toolchain, memo).dump());
   }
   toolchain.host_compiler.path = toolchain.tools.at("host");
   return toolchain;

@@ -22,6 +22,7 @@ struct Toolchain {
   /// What nvcc sets for the steps that it runs.
   std::map<std::string, std::string> variables{};
 
+  std::string host_processor{}; ///< "x86_64", of the host compiler's "x86_64-linux-gnu".
   bool host_is_wrapper = false;
   /// If nvcc or the host compiler is a wrapper: the words that it passes on, as asked just now.
   base::Strings wrapper_words{};

@@ -1,9 +1,12 @@
 #include "toolchain/wrappers.hpp"
 
+#include <algorithm>
 #include <fcntl.h>
 
 namespace cupack::toolchain {
 namespace {
+
+constexpr const char* temporary_name = "cupack-temporary";
 
 bool is_script(const base::Path& program) {
   std::string start(2, '\0');
@@ -14,17 +17,27 @@ bool is_script(const base::Path& program) {
 /// All that a compiler prints. A refusal is an answer like any other.
 std::string answer_of(os::Invocation invocation, const base::Path& folder) {
   invocation.folder = folder;
-  invocation.environment["TMPDIR"] = invocation.environment["PWD"] = folder.string();
+  base::make_folders(folder / temporary_name);
+  invocation.environment["TMPDIR"] = (folder / temporary_name).string();
+  invocation.environment["PWD"] = folder.string();
   invocation.environment["LIBRARY_PATH"] = std::nullopt; // It counts by its name, for links alone.
   invocation.deadline = std::chrono::minutes(2);
   const auto outcome = os::run(invocation);
   return outcome.err + outcome.out;
 }
 
-/// The words of an answer, but for the names of temporary files, which are new each time.
+/// The words of an answer and what stands between them, so that each path is a word of its own. The
+/// names of temporary files are left out, since they are new each time.
 void add_answer(std::string_view answer, const base::Path& folder, base::Strings& words) {
-  for (const auto word : base::split(answer, " \n\"'")) {
-    if (!base::contains(word, folder.filename().native())) {
+  const auto text =
+      base::replace_all(base::replace_all(answer, std::filesystem::canonical(folder).native(), "."),
+                        folder.native(), ".");
+  constexpr std::string_view separators = " \n\"'";
+  for (std::string_view rest = text; !rest.empty();) {
+    const auto length = std::max<std::size_t>(rest.find_first_of(separators), 1);
+    const auto word = rest.substr(0, length);
+    rest.remove_prefix(word.size());
+    if (!base::contains(word, temporary_name)) {
       words.emplace_back(word);
     }
   }

@@ -83,6 +83,10 @@ compile::ConfigOptions read_config_options(const Arguments& arguments) {
                                  .nvcc = arguments.value("--nvcc"),
                                  .ccbin = arguments.value("--ccbin"),
                                  .package_version = arguments.value("--package-version")};
+  for (const auto& word : arguments.values("--external")) {
+    options.externals_as_given.push_back(
+        std::filesystem::absolute(word.substr(word.find('=') + 1)));
+  }
   if (arguments.has("--targets")) {
     options.targets = base::join(arguments.values("--targets"), ",");
   }

@@ -6,11 +6,11 @@
 #include "compile/config/epoch.hpp"
 #include "compile/config/features.hpp"
 #include "compile/inputs/field_count.hpp"
+#include "compile/inputs/file_index.hpp"
 #include "package/layout.hpp"
 
 #include <algorithm>
 #include <array>
-#include <unistd.h>
 
 namespace cupack::compile {
 namespace {
@@ -61,19 +61,13 @@ void add_wrapper_settings(const toolchain::Toolchain& toolchain, const PathMap& 
   if (toolchain.wrapper_words.empty()) {
     return;
   }
-  const auto digest_of = [](const base::Strings& words) {
-    return base::Sha256Hasher().fields(words).finish().hex().substr(0, 32);
-  };
+  const auto words = paths.flags_to_portable(toolchain.wrapper_words);
   settings.push_back({"compiler wrapper",
-                      digest_of(paths.flags_to_portable(toolchain.wrapper_words)),
+                      base::Sha256Hasher().fields(words).finish().hex().substr(0, 32),
                       Reach::host_compiler});
   // It may answer otherwise for other arguments. The planner asks nvcc with the real ones, but only
   // in a build that is not up to date.
-  base::Strings environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    environment.emplace_back(*entry);
-  }
-  settings.push_back({"environment", digest_of(environment), Reach::tree});
+  settings.push_back({"environment", digest_of_environment(), Reach::tree});
 }
 
 /// What reaches only the manifest, the receipt and the messages, and where things are on this
@@ -90,6 +84,9 @@ void add_tree_settings(const Project& project, const ConfigOptions& options, Set
   add("version", package_version(recipe, options));
   for (const auto& [name, folder] : options.externals) {
     add("external " + name, folder);
+  }
+  for (const auto& path : options.externals_as_given) {
+    add("external as given", path);
   }
   for (const auto& [path, checksum] : recipe.files_read) {
     add(path, checksum.hex());

@@ -27,6 +27,8 @@ struct ConfigOptions {
   base::Strings flags{};
   base::Strings host_flags{};
   std::map<std::string, base::Path> externals{};
+  /// Their folders again: absolute, but still through their links.
+  std::vector<base::Path> externals_as_given{};
   std::optional<std::string> nvcc{};
   std::optional<std::string> ccbin{};
   base::Strings link_flags{}; ///< Like host_flags, but only for shared modules.

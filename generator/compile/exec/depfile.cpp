@@ -3,7 +3,6 @@
 #include "base/error.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace cupack::compile {
 namespace {
@@ -66,32 +65,6 @@ base::Strings parse_depfile_by_lines(std::string_view text) {
     }
   }
   return paths;
-}
-
-// A header has a dot for each level before it. A precompiled one has "!" if it was used, and then
-// the source follows on a line of its own; or "x" if it was not.
-base::Strings take_precompiled_headers(std::string& messages) {
-  base::Strings used;
-  std::set<std::string_view> headers;
-  std::string rest;
-  bool source_follows = false;
-  for (const auto line : base::lines(messages)) {
-    const auto mark = line.substr(0, line.find(' '));
-    const auto sign = mark.substr(std::min(mark.find_first_not_of('.'), mark.size()));
-    if (!mark.empty() && mark != line && base::contains({"", "!", "x"}, sign)) {
-      const auto path = *headers.insert(line.substr(mark.size() + 1)).first;
-      source_follows = sign == "!";
-      if (source_follows) {
-        used.emplace_back(path);
-      }
-    } else if (std::exchange(source_follows, false) && line.starts_with(' ')) {
-      headers.insert(line.substr(1));
-    } else if (!headers.contains(line) && line != "Multiple include guards may be useful for:") {
-      rest.append(line).append("\n");
-    }
-  }
-  messages = std::move(rest);
-  return used;
 }
 
 } // namespace cupack::compile

@@ -12,8 +12,4 @@ base::Strings parse_depfile(std::string_view text);
 /// nothing.
 base::Strings parse_depfile_by_lines(std::string_view text);
 
-/// Removes from GCC's messages the list of headers that -H adds. Returns the precompiled ones that
-/// it used.
-base::Strings take_precompiled_headers(std::string& messages);
-
 } // namespace cupack::compile

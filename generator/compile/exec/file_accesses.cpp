@@ -1,11 +1,15 @@
 #include "compile/exec/file_accesses.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <sys/stat.h>
 #include <unordered_set>
 
 namespace cupack::compile {
 namespace {
+
+/// A larger file that is no source is a program, a library or a precompiled header.
+constexpr std::uint64_t largest_script = 1'000'000;
 
 bool lies_in(std::string_view path, std::string_view folder) {
   return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
@@ -40,7 +44,11 @@ public:
     std::unordered_set<std::string_view> seen;
     std::unordered_set<std::string_view> created;
     std::unordered_set<std::string_view> modified;
-    for (const auto& event : observation.events) {
+    std::deque<std::string> outside_scratch;
+    for (auto event : observation.events) {
+      if (lies_in(event.path, report_.scratch.native()) && base::contains(event.path, "/../")) {
+        event.path = outside_scratch.emplace_back(base::Path(event.path).lexically_normal());
+      }
       // The step's own program is in its key.
       const bool is_own_program = event.kind() == CUPACK_EVENT_RUN && !std::exchange(ran_, true);
       if (is_own_program || is_left_out(event) || created.contains(event.path)) {
@@ -86,22 +94,31 @@ public:
     }
     keep_each_once();
     FileAccesses result{.observed = observed};
+    const auto texts = texts_read();
     if (report_.step.preprocesses()) {
-      result.time_macros = find_time_macros();
-      add_twins();
-      keep_each_once();
+      result.time_macros = find_time_macros(texts);
+      add_twins(texts);
     }
+    add_ties(texts);
+    keep_each_once();
     result.accesses = std::move(accesses_);
     return result;
   }
 
 private:
+  struct Text {
+    PortablePath path;
+    const TextTraits* traits;
+  };
+
   bool is_left_out(const os::FileEvent& event) const {
     // Folders above these two are there by necessity, under other names in every checkout.
     const bool is_above = S_ISDIR(event.facts.mode) && event.kind() != CUPACK_EVENT_LIST &&
                           (lies_in(report_.scratch.native(), event.path) ||
                            (lies_in(paths_.root(), event.path) && paths_.root() != event.path));
-    return is_above || lies_in(event.path, report_.scratch.native()) ||
+    // Clang searches it for ROCm, and its names differ on every machine.
+    const bool lists_opt = event.kind() == CUPACK_EVENT_LIST && event.path == "/opt";
+    return is_above || lists_opt || lies_in(event.path, report_.scratch.native()) ||
            is_machine_state(event.path);
   }
 
@@ -123,6 +140,8 @@ private:
       ask(Aspect::link, paths_.text_to_portable(event.text));
       return;
     }
+    add_program(event);
+    tied_to_places_ = tied_to_places_ || resolved_outside_.contains(event.path);
     const bool is_file = S_ISREG(found.mode);
     if (is_file && (kind == CUPACK_EVENT_READ || kind == CUPACK_EVENT_RUN)) {
       ask(Aspect::contents);
@@ -131,6 +150,11 @@ private:
       inodes_read_.insert(found.inode);
     } else if (kind == CUPACK_EVENT_REAL_PATH && found.succeeded != 0) {
       ask(Aspect::real_path, index_.real_path_answer(path, event.text));
+      // A tool that goes on with the result has come to an absolute path from a portable one.
+      if (path.root() != PortablePath::Root::system && !path.is_installed() &&
+          paths_.to_portable(event.text).root() == PortablePath::Root::system) {
+        resolved_outside_.insert(event.text);
+      }
     } else {
       ask(Aspect::type, type_answer(found.mode));
     }
@@ -149,54 +173,95 @@ private:
       ask(Aspect::identity);
     }
     if (is_file && kind == CUPACK_EVENT_RUN) {
-      add_program(event.path);
+      add_script(event.path);
     }
   }
 
   /// PATH is in no key, since it differs between machines that have the same tools. What it leads
   /// to is recorded instead.
-  void add_program(std::string_view path) {
-    const auto name = path.substr(path.rfind('/') + 1);
+  void add_program(const os::FileEvent& event) {
+    const auto kind = event.kind();
+    const bool searches =
+        kind == CUPACK_EVENT_TEST || kind == CUPACK_EVENT_TEST_PROGRAM || kind == CUPACK_EVENT_RUN;
+    if (!searches || S_ISDIR(event.facts.mode) || !index_.is_on_path(event.path)) {
+      return;
+    }
+    const auto name = event.path.substr(event.path.rfind('/') + 1);
     const auto* on_path = index_.find_program(name);
-    if (on_path != nullptr && on_path->path() == path) {
+    // One that was found in a later folder than PATH would give was named by its whole path.
+    if (event.facts.mode == 0 ||
+        (on_path != nullptr && on_path->stamp().inode == event.facts.inode)) {
       accesses_.push_back({PortablePath::in_recipe(name), Aspect::program});
     }
   }
 
-  TimeMacros find_time_macros() {
-    auto macros = TimeMacros::in(base::join(report_.step.arguments, " ") + ' ' +
-                                 base::join(report_.step.response_file, " "));
+  /// A script may read any variable. Those in front of the compilers were asked what they pass on,
+  /// but that does not show what they do to an assembler.
+  void add_script(std::string_view path) {
+    const bool was_asked =
+        report_.wrapper_words != nullptr && !path.ends_with("/as") && !path.ends_with("-as");
+    auto& file = index_.at(std::string(path));
+    ran_unasked_script_ =
+        ran_unasked_script_ ||
+        (!was_asked && file.stamp().size < largest_script && file.traits().is_script);
+  }
+
+  std::vector<Text> texts_read() {
+    std::vector<Text> texts;
     for (const auto& access : accesses_) {
       if (access.aspect != Aspect::contents) {
         continue;
       }
-      // A large file that no dependency list names is a program or a precompiled header.
-      constexpr std::uint64_t largest_script = 1'000'000;
       auto& file = index_.at(paths_.to_local(access.path));
-      if (access.listed || file.stamp().size < largest_script) {
-        macros.add(file.time_macros());
+      const bool is_source = access.listed && report_.step.preprocesses();
+      if (is_source || file.stamp().size < largest_script) {
+        texts.push_back({access.path, &file.traits()});
       }
+    }
+    return texts;
+  }
+
+  TimeMacros find_time_macros(const std::vector<Text>& texts) const {
+    TimeMacros macros;
+    for (const auto* words :
+         {&report_.step.arguments, &report_.step.response_file, report_.wrapper_words}) {
+      macros.add(TimeMacros::in(words != nullptr ? base::join(*words, " ") : ""));
+    }
+    for (const auto& text : texts) {
+      macros.add(text.traits->time_macros);
     }
     return macros;
   }
 
   /// Under "#pragma once", Clang takes two paths for one header if they lead to one file, and GCC
-  /// if their bytes and times agree. So that counts among files with equal contents.
-  void add_twins() {
-    std::map<base::Sha256, std::vector<PortablePath>> by_contents;
-    for (const auto& access : accesses_) {
-      if (access.aspect == Aspect::contents) {
-        auto& file = index_.at(paths_.to_local(access.path));
-        if (file.stamp().size > 0 && file.digest()) {
-          by_contents[*file.digest()].push_back(access.path);
-        }
+  /// if their texts and times agree. So that counts among files with equal texts.
+  void add_twins(const std::vector<Text>& texts) {
+    std::map<base::Checksum, std::vector<PortablePath>> by_text;
+    for (const auto& [path, traits] : texts) {
+      if (traits->read_once_as) {
+        by_text[*traits->read_once_as].push_back(path);
       }
     }
-    for (const auto& [digest, twins] : by_contents) {
+    for (const auto& [digest, twins] : by_text) {
       for (const auto& path : twins.size() > 1 ? twins : std::vector<PortablePath>()) {
         accesses_.push_back({path, Aspect::identity});
         accesses_.push_back({path, Aspect::twin});
       }
+    }
+  }
+
+  /// What keeps the record from other checkouts, or from other shells.
+  void add_ties(const std::vector<Text>& texts) {
+    const auto names_local_folder = [](const Text& text) {
+      return text.traits->names_local_folder && !text.path.is_installed();
+    };
+    if (tied_to_places_ || std::any_of(texts.begin(), texts.end(), names_local_folder)) {
+      accesses_.push_back({PortablePath::in_recipe("."), Aspect::places});
+    }
+    // The linker takes more from variables than a wrapper's answers show.
+    if (ran_unasked_script_ ||
+        (report_.wrapper_words != nullptr && report_.step.tool == Tool::link)) {
+      accesses_.push_back({PortablePath::in_recipe("."), Aspect::environment});
     }
   }
 
@@ -216,7 +281,10 @@ private:
   const PathMap& paths_;
   std::vector<Access> accesses_;
   std::unordered_set<std::uint64_t> inodes_read_;
+  std::unordered_set<std::string_view> resolved_outside_;
   bool ran_ = false;
+  bool tied_to_places_ = false;
+  bool ran_unasked_script_ = false;
 };
 
 } // namespace

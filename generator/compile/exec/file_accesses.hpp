@@ -15,6 +15,8 @@ struct ToolReport {
   /// Further files for that list, which the tool need not have opened.
   base::Strings also_listed{};
   const os::Observation* observation = nullptr; ///< Null if it was not observed.
+  /// If the step's program is a wrapper: what that said it passes on.
+  const base::Strings* wrapper_words = nullptr;
 };
 
 struct AccessesFound {

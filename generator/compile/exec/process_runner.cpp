@@ -50,7 +50,7 @@ public:
     }
     std::string said = ran.outcome.out + ran.outcome.err;
     auto accesses = step.searches_files
-                        ? std::optional(accesses_of(command.report(said, !ran.outcome.ok()), ran))
+                        ? std::optional(accesses_of(command.report(!ran.outcome.ok()), ran))
                         : std::nullopt;
     said = paths_.text_to_portable(base::replace_all(said, (path_ / "").native(), ""));
     if (!ran.outcome.ok()) {

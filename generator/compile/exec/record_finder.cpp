@@ -68,8 +68,9 @@ RecordFinder::NewReads RecordFinder::add_reads(const FileAccesses& accesses,
   const PortablePath* checked = nullptr;
   for (const auto& [path, aspect, found, listed] : accesses.accesses) {
     auto answer = files_.examine(path, aspect);
-    bool as_found = found.value_or(answer) == answer;
-    if (aspect != Aspect::program && (checked == nullptr || *checked != path)) {
+    // A file that the tool lists was there, even if nothing else is known of it.
+    bool as_found = found.value_or(answer) == answer && !(listed && answer.empty());
+    if (concerns_a_file(aspect) && (checked == nullptr || *checked != path)) {
       as_found = files_.unchanged_since(path, start) && as_found;
       checked = &path;
     }

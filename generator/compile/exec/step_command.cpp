@@ -29,17 +29,9 @@ StepCommand::StepCommand(const Plan& plan, const Step& step, const base::Path& s
       depfile_(scratch / ((step.outputs.empty() ? "" : step.outputs[0]) + ".d")),
       assembler_depfile_(depfile_.native() + ".as") {}
 
-bool StepCommand::may_use_precompiled_header() const {
-  return toolchain_.tools.contains("cc1plus") && step_.preprocesses() && step_.reads_source &&
-         step_.tool != Tool::preprocess && !step_.compiles_device_code();
-}
-
 base::Strings StepCommand::preprocessor_extras() const {
   const bool is_gcc = toolchain_.tools.contains("cc1plus");
   base::Strings extras;
-  if (may_use_precompiled_header()) {
-    extras.emplace_back("-H");
-  }
   if (!plan_.path_dependent) {
     base::append(extras, paths_.prefix_map_arguments());
     extras.push_back(fmt::format("-ffile-prefix-map={}=.", scratch_.string()));
@@ -91,12 +83,14 @@ os::Invocation StepCommand::invocation(const std::string& epoch) const {
   return invocation;
 }
 
-ToolReport StepCommand::report(std::string& messages, bool failed) const {
+ToolReport StepCommand::report(bool failed) const {
   ToolReport report{step_, scratch_};
-  if (may_use_precompiled_header()) {
-    report.also_listed = take_precompiled_headers(messages);
+  const bool runs_host_compiler = step_.preprocesses() || step_.tool == Tool::link;
+  if ((toolchain_.host_is_wrapper && (runs_host_compiler || step_.tool == Tool::nvcc)) ||
+      (toolchain_.nvcc_is_wrapper() && step_.tool == Tool::nvcc)) {
+    report.wrapper_words = &toolchain_.wrapper_words;
   }
-  if (failed || !(step_.preprocesses() || step_.tool == Tool::link)) {
+  if (failed || !runs_host_compiler) {
     return report;
   }
   const auto text = base::read_file(depfile_);

@@ -15,14 +15,11 @@ public:
 
   /// Also writes the step's response file, if it has one.
   os::Invocation invocation(const std::string& epoch) const;
-  /// What the tool listed, once it has run. That is taken out of its `messages`, where some of it
-  /// is. A tool that failed may have listed nothing.
-  ToolReport report(std::string& messages, bool failed) const;
+  /// What the tool listed, once it has run. One that failed may have listed nothing.
+  ToolReport report(bool failed) const;
 
 private:
   base::Strings preprocessor_extras() const;
-  /// GCC's depfile leaves out a precompiled header, so it is asked with -H.
-  bool may_use_precompiled_header() const;
 
   const Plan& plan_;
   const Step& step_;

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "compile/inputs/file_view.hpp"
-#include "compile/inputs/time_macros.hpp"
+#include "compile/inputs/text_traits.hpp"
 #include "compile/plan/plan.hpp"
 
 #include <memory>

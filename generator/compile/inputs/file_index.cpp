@@ -4,7 +4,9 @@
 #include "base/format.hpp"
 #include "toolchain/toolchain.hpp"
 
+#include <algorithm>
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace cupack::compile {
 namespace {
@@ -27,12 +29,25 @@ bool can_be_run(const PathState& state) {
 
 } // namespace
 
+std::string digest_of_environment() {
+  base::Strings variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (!base::contains({"_", "PWD", "OLDPWD", "SHLVL"}, text.substr(0, text.find('=')))) {
+      variables.emplace_back(text);
+    }
+  }
+  std::sort(variables.begin(), variables.end());
+  return base::Sha256Hasher().fields(variables).finish().hex();
+}
+
 const std::optional<base::Sha256>& FileIndex::File::digest() {
   if (stamp().is_file()) {
     read_once(read_, [&] {
       constexpr std::uint64_t slower_than_a_note = 500'000;
-      digest_ = stamp().size > slower_than_a_note ? toolchain::remembered_digest(path_, *memo_)
-                                                  : base::Sha256::of_file(path_);
+      digest_ = stamp().size > slower_than_a_note
+                    ? toolchain::remembered_digest(path_, index_->memo_)
+                    : base::Sha256::of_file(path_);
       summary_ = digest_->hex();
     });
   }
@@ -50,11 +65,24 @@ const std::string& FileIndex::File::listing() {
   return summary_;
 }
 
-const TimeMacros& FileIndex::File::time_macros() {
+const TextTraits& FileIndex::File::traits() {
   if (stamp().is_file()) {
-    read_once(searched_, [&] { time_macros_ = TimeMacros::in(base::read_file(path_)); });
+    read_once(searched_,
+              [&] { traits_ = TextTraits::of(base::read_file(path_), index_->local_folders_); });
   }
-  return time_macros_;
+  return traits_;
+}
+
+FileIndex::FileIndex(const PathMap& paths, base::Memo memo, std::string_view tools_path)
+    : paths_(paths), memo_(std::move(memo)), local_folders_(paths.local_folders()) {
+  for (const auto folder : base::split(tools_path, ":")) {
+    tools_path_.push_back((base::Path(paths.root()) / folder / "").lexically_normal());
+  }
+}
+
+bool FileIndex::is_on_path(const base::Path& path) const {
+  const auto folder = path.lexically_normal().remove_filename();
+  return std::find(tools_path_.begin(), tools_path_.end(), folder) != tools_path_.end();
 }
 
 FileIndex::File& FileIndex::at(const std::string& path) {
@@ -62,7 +90,7 @@ FileIndex::File& FileIndex::at(const std::string& path) {
   File& file = files_[path];
   lock.unlock();
   std::call_once(file.examined_, [&] {
-    file.memo_ = &memo_;
+    file.index_ = this;
     file.path_ = path;
     file.state_ = PathState::settled(path.c_str());
     file.order_ = ++order_;
@@ -71,8 +99,8 @@ FileIndex::File& FileIndex::at(const std::string& path) {
 }
 
 FileIndex::File* FileIndex::find_program(std::string_view name) {
-  for (const auto folder : base::split(tools_path_, ":")) {
-    File& file = at(base::Path(paths_.root()) / folder / name);
+  for (const auto& folder : tools_path_) {
+    File& file = at(folder / name);
     if (can_be_run(file.state())) {
       return &file;
     }
@@ -113,13 +141,23 @@ std::string FileIndex::resolve(std::string_view path, int links_left) {
 
 std::string FileIndex::real_path_answer(const PortablePath& path, std::string_view real) const {
   const auto portable = paths_.to_portable(real.empty() ? "/" : real);
-  return portable == path ? "" : portable.text();
+  // The second is for a path that leads out of its root with "..", and through no link.
+  const bool plain =
+      portable == path || base::Path(paths_.to_local(path)).lexically_normal() == real;
+  return plain ? "" : portable.text();
 }
 
 std::string FileIndex::examine(const PortablePath& path, Aspect aspect) {
   if (aspect == Aspect::program) {
     File* program = find_program(path.text());
     return program != nullptr && program->digest() ? program->summary_ : "";
+  }
+  if (aspect == Aspect::places) {
+    return base::Sha256Hasher().fields(paths_.places()).finish().hex();
+  }
+  if (aspect == Aspect::environment) {
+    environment_counts_ = true;
+    return digest_of_environment();
   }
   File& file = at(paths_.to_local(path));
   const auto& state = file.state();
@@ -141,8 +179,7 @@ std::string FileIndex::examine(const PortablePath& path, Aspect aspect) {
   case Aspect::identity:
     return fmt::format("{}.{}", state.device, state.stamp.inode);
   case Aspect::twin:
-    return fmt::format("{} {}", examine(path, Aspect::contents),
-                       state.stamp.modified_ns / 1'000'000'000);
+    return std::to_string(state.stamp.modified_ns / 1'000'000'000);
   case Aspect::version:
     return version_answer(state.stamp);
   default:

@@ -16,15 +16,23 @@ enum class Aspect : char {
   listing = 'D',    ///< A digest of the names in a folder.
   modified = 'M',   ///< A file's time.
   program = 'G',    ///< The contents of the program that the tools' PATH gives for this bare name.
+  /// These two are asked of the recipe's folder, and tie a record to one checkout or one shell.
+  places = 'O',      ///< Where the recipe, the externals and the tools are.
+  environment = 'E', ///< A digest of all variables.
   /// The answers to these two mean something only on this machine; what counts is which paths give
   /// the same one.
   identity = 'I', ///< The same for two paths of one file or folder.
-  twin = 'W', ///< The same for files that GCC's "#pragma once" takes for one: by time and bytes.
+  twin = 'W',     ///< The same for equal files that GCC's "#pragma once" takes for one, by time.
   /// Differs whenever a file was replaced or written. For this machine alone, and never stored.
   version = 'V',
 };
 
 inline bool is_local(Aspect aspect) { return aspect == Aspect::identity || aspect == Aspect::twin; }
+
+/// Whether the path stands for a file, whose state decides the answer.
+inline bool concerns_a_file(Aspect aspect) {
+  return aspect != Aspect::program && aspect != Aspect::places && aspect != Aspect::environment;
+}
 
 /// The input files, as the cache needs to see them. Until a build starts over, a question about a
 /// file always gets the same answer. Thread-safe.

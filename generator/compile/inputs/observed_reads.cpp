@@ -21,22 +21,27 @@ private:
   std::map<std::string, std::size_t> numbers_;
 };
 
-const char* how_it_differs(const Fact& fact, std::string_view now) {
+std::string how_it_differs(const Fact& fact, std::string_view now) {
+  const auto path = base::quote(fact.path.text());
   switch (fact.aspect) {
   case Aspect::type:
   case Aspect::contents:
-    return fact.answer.empty() ? " appeared" : now.empty() ? " is gone" : " changed";
+    return path + (fact.answer.empty() ? " appeared" : now.empty() ? " is gone" : " changed");
   case Aspect::real_path:
   case Aspect::link:
   case Aspect::identity:
-    return " leads to another place";
+    return path + " leads to another place";
   case Aspect::modified:
   case Aspect::twin:
-    return " has another time";
+    return path + " has another time";
   case Aspect::program:
-    return " is another program on PATH";
+    return path + " is another program on PATH";
+  case Aspect::places:
+    return "it names a folder of another checkout by its absolute path";
+  case Aspect::environment:
+    return "it runs a wrapper that may read any variable, and one changed";
   default:
-    return " changed";
+    return path + " changed";
   }
 }
 
@@ -90,7 +95,7 @@ std::optional<ObservedReads> ObservedReads::decode(std::string_view bytes) {
     const char letter = bytes[0];
     const auto path_end = bytes.find('\0', 1);
     const auto end = path_end == std::string_view::npos ? path_end : bytes.find('\0', path_end + 1);
-    if (end == std::string_view::npos || !base::contains("TCXPLDMGIWce", {&letter, 1})) {
+    if (end == std::string_view::npos || !base::contains("TCXPLDMGOEIWce", {&letter, 1})) {
       return std::nullopt;
     }
     std::string answer(bytes.substr(path_end + 1, end - path_end - 1));
@@ -118,7 +123,7 @@ std::optional<std::string> ObservedReads::first_change(FileView& files,
       }
       const auto now = numbers.portable(fact.aspect, files.examine(fact.path, fact.aspect));
       if (now != fact.answer) {
-        return base::quote(fact.path.text()) + how_it_differs(fact, now);
+        return how_it_differs(fact, now);
       }
     }
   }

@@ -143,6 +143,14 @@ std::string PathMap::text_to_local(std::string_view text) const {
   return out;
 }
 
+base::Strings PathMap::local_folders() const {
+  base::Strings folders;
+  for (const auto& place : by_folder_) {
+    folders.push_back(place.folder);
+  }
+  return folders;
+}
+
 base::Strings PathMap::places() const {
   base::Strings all{root_};
   for (const auto& place : by_name_) {

@@ -35,6 +35,8 @@ public:
   /// into the result, which therefore differs between checkouts.
   base::Strings flags_to_portable(const base::Strings& words) const;
 
+  /// Each known folder, as it was given and without links.
+  base::Strings local_folders() const;
   /// "name=folder" for each known folder: what a result that holds local paths depends on.
   base::Strings places() const;
   /// Makes the host compiler write portable paths into __FILE__ and debug information.

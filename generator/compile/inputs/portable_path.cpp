@@ -60,9 +60,11 @@ PortablePath PortablePath::normalised() const {
 }
 
 bool PortablePath::is_installed() const {
-  const auto below = below_root();
+  constexpr std::array system_folders{"/usr/", "/nix/", "/lib/", "/lib64/", "/bin/", "/etc/"};
+  const auto holds_it = [&](const char* folder) { return below_root().starts_with(folder); };
   return root_ == Root::toolkit || root_ == Root::host ||
-         (root_ == Root::system && (below.starts_with("/usr/") || below.starts_with("/nix/")));
+         (root_ == Root::system &&
+          std::any_of(system_folders.begin(), system_folders.end(), holds_it));
 }
 
 } // namespace cupack::compile

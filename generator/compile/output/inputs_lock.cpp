@@ -72,7 +72,9 @@ NewLock make_inputs_lock(const BuildInputs& inputs, const ModuleResults& results
   std::for_each(listed.begin(), listed.end(), add);
   base::Strings only_named;
   for (const auto* module : compiled) {
-    for (const auto& path : files_named_by(module->flags, files.paths())) {
+    auto named = files_named_by(module->flags, files.paths());
+    named.merge(precompiled_headers_named_by(module->flags, files.paths()));
+    for (const auto& path : named) {
       if (add(path)) {
         only_named.push_back(path.normalised().text());
       }

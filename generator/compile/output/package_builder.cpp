@@ -35,13 +35,6 @@ bool puts_static_in_dev(const Project& project, const OutputOptions& options) {
          std::any_of(project.modules.begin(), project.modules.end(), is_surely_shared);
 }
 
-/// "x86_64", of the host compiler's "x86_64-linux-gnu".
-std::optional<std::string> host_processor(const toolchain::Toolchain& toolchain) {
-  const auto answer = os::run({{toolchain.host_compiler.path, "-dumpmachine"}});
-  const auto parts = base::split(answer.out, "-\n");
-  return answer.ok() && !parts.empty() ? std::optional(std::string(parts.front())) : std::nullopt;
-}
-
 /// Applies the checks that every reader will, so that no limit of theirs can be missed here.
 void check_readable(const package::Manifest& manifest, const base::Path& staged) {
   auto text = base::read_file(staged / package::manifest_path(manifest.name));
@@ -90,7 +83,7 @@ package::Manifest PackageBuilder::commit(ModuleResults results, const package::I
   manifest.features = project_.features;
   if (lock.toolchain) {
     manifest.toolkit = lock.toolchain->cuda;
-    manifest.compiled_for = host_processor(*project_.toolchain());
+    manifest.compiled_for = project_.toolchain()->host_processor;
   }
   // Jobs are in the order in which they started, which differs from build to build.
   std::sort(results.jobs.begin(), results.jobs.end(), [](const JobResult& a, const JobResult& b) {

@@ -8,6 +8,14 @@ namespace {
 
 std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
 
+/// What is not there can be watched only through the nearest folder that is.
+base::Path nearest_folder(base::Path folder) {
+  while (!folder.empty() && !base::is_folder(folder)) {
+    folder = folder.parent_path();
+  }
+  return folder.empty() ? "/" : folder;
+}
+
 class TriggerList {
 public:
   /// Starts with the recipe, its sources, the files that its flags name, and the tools.
@@ -40,13 +48,19 @@ public:
 
   void add_reads(const ObservedReads& reads) {
     std::set<std::string> header_folders;
+    std::set<std::string> programs;
     for (const auto& fact : reads.facts) {
+      if (fact.aspect == Aspect::program) {
+        programs.insert(fact.path.text());
+      }
       if (fact.listed && !fact.path.is_installed()) {
         header_folders.insert(parent_of(paths_.to_local(fact.path)));
       }
     }
     for (const auto& fact : reads.facts) {
-      if (fact.aspect != Aspect::program) {
+      const bool missed_on_path =
+          fact.answer.empty() && programs.contains(base::Path(fact.path.text()).filename());
+      if (concerns_a_file(fact.aspect) && !missed_on_path) {
         add_fact(fact, header_folders);
       }
     }
@@ -79,6 +93,19 @@ public:
     }
   }
 
+  /// Build systems look through links, so a retargeted one shows only in the folder that holds it.
+  void add_links_in(std::string path) {
+    for (; !path.empty() && checked_for_links_.insert(path).second; path = parent_of(path)) {
+      std::error_code not_a_link;
+      const auto target = std::filesystem::read_symlink(path, not_a_link);
+      if (!not_a_link && !is_installed(path)) {
+        folders_.insert(parent_of(path));
+        std::error_code gone;
+        add_links_in(std::filesystem::weakly_canonical(parent_of(path) + '/', gone) / target);
+      }
+    }
+  }
+
   RebuildTriggers finish() {
     add_folders_for_unobserved();
     return {existing_files(), existing_folders()};
@@ -99,17 +126,24 @@ private:
     }
   }
 
+  /// Compilers also try many places of their own, such as /opt/rocm. Those are not watched: Cargo
+  /// would scan all that is below the nearest folder that exists.
+  bool belongs_to_user(const PortablePath& path,
+                       const std::set<std::string>& header_folders) const {
+    if (path.is_installed() || path.root() != PortablePath::Root::system) {
+      return !path.is_installed();
+    }
+    const auto local = paths_.to_local(path);
+    bool is_searched = false;
+    for (const auto* folders : {&searched_, &header_folders}) {
+      for_each_above(local, *folders, [&](const std::string&) { is_searched = true; });
+    }
+    return is_searched || nearest_folder(parent_of(local)).parent_path().has_relative_path();
+  }
+
   void add_fact(const Fact& fact, const std::set<std::string>& header_folders) {
     const auto local = paths_.to_local(fact.path);
-    // Compilers also try many places of their own, such as /opt and /etc. Those are not watched:
-    // Cargo would scan all that is below them.
-    const auto root = fact.path.root();
-    bool is_users = root == PortablePath::Root::recipe || root == PortablePath::Root::external;
-    if (!is_users && !fact.path.is_installed()) {
-      for (const auto* folders : {&std::as_const(searched_), &header_folders}) {
-        for_each_above(local, *folders, [&](const std::string&) { is_users = true; });
-      }
-    }
+    const bool is_users = belongs_to_user(fact.path, header_folders);
     if (fact.listed || (fact.aspect == Aspect::contents && !fact.path.is_installed())) {
       add_file(local);
     }
@@ -123,15 +157,7 @@ private:
     } else if (fact.aspect == Aspect::type || fact.aspect == Aspect::real_path) {
       add_file(local);
     }
-    // Build systems look through links, so a retargeted one shows only in the folder that holds it.
-    for (auto path = local; !path.empty() && checked_for_links_.insert(path).second;
-         path = parent_of(path)) {
-      std::error_code gone;
-      if (!(project_.recipe.root / "").native().starts_with(path + '/') &&
-          std::filesystem::is_symlink(path, gone)) {
-        folders_.insert(parent_of(path));
-      }
-    }
+    add_links_in(local);
   }
 
   /// Nobody knows where the compiler looked in vain, so this takes every folder in which a new
@@ -170,13 +196,10 @@ private:
 
   base::Strings existing_folders() const {
     std::set<std::string> there;
-    for (base::Path folder : folders_) {
-      // What is not there can be watched only through the nearest folder that is.
-      while (!folder.empty() && !base::is_folder(folder)) {
-        folder = folder.parent_path();
-      }
-      there.insert(std::filesystem::canonical(folder.empty() ? "/" : folder));
+    for (const auto& folder : folders_) {
+      there.insert(std::filesystem::canonical(nearest_folder(folder)));
     }
+    there.erase("/"); // Ninja takes it for a file that is missing.
     return {there.begin(), there.end()};
   }
 
@@ -191,9 +214,13 @@ private:
 
 } // namespace
 
-RebuildTriggers find_rebuild_triggers(const Project& project, const ModuleResults& results,
+RebuildTriggers find_rebuild_triggers(const Project& project, const ConfigOptions& options,
+                                      const ModuleResults& results,
                                       const std::vector<CopiedFile>& copies) {
   TriggerList list(project);
+  for (const auto& folder : options.externals_as_given) {
+    list.add_links_in(folder);
+  }
   for (const auto& copy : copies) {
     list.add_file(copy.path);
   }

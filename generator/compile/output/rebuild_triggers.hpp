@@ -11,7 +11,8 @@ struct RebuildTriggers {
   base::Strings folders{}; ///< Where a new source or header would change the result.
 };
 
-RebuildTriggers find_rebuild_triggers(const Project& project, const ModuleResults& results,
+RebuildTriggers find_rebuild_triggers(const Project& project, const ConfigOptions& options,
+                                      const ModuleResults& results,
                                       const std::vector<CopiedFile>& copies);
 
 } // namespace cupack::compile

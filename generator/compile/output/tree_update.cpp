@@ -91,7 +91,8 @@ TreeUpdate::Outcome TreeUpdate::run(ModuleBuilder& modules, const UpToDateCheck&
       PackageBuilder package(project_, options_, files_);
       auto results = modules.build(files_, package.stager(), messages_);
       result = {.images = list_images(results, result.images),
-                .triggers = find_rebuild_triggers(project_, results, package.copies())};
+                .triggers =
+                    find_rebuild_triggers(project_, options_.config, results, package.copies())};
       timeline.end_phase("compile");
       base::throw_if_interrupted();
       if (results.error) {

@@ -124,6 +124,10 @@ std::optional<BuildResult> UpToDateCheck::recall(base::Reporter& reporter) const
   if (note.text() != fingerprint_) {
     return std::nullopt;
   }
+  if (const auto environment = note.text();
+      !environment.empty() && environment != digest_of_environment()) {
+    return std::nullopt;
+  }
   for (auto left = note.number(); left > 0; --left) {
     const auto path = note.text();
     const bool with_listing = note.choice<bool>();
@@ -144,6 +148,7 @@ void UpToDateCheck::remember(const BuildResult& result, const std::vector<Messag
   }
   NoteWriter note;
   note.text(fingerprint_);
+  note.text(files.environment_counts() ? digest_of_environment() : "");
   const auto inputs = files.files();
   note.number(inputs.size() + outputs.size());
   for (const auto* file : inputs) {

@@ -44,6 +44,9 @@ private:
     } else if (piece.size() > 2 && base::contains({"-I", "-L", "-l"}, piece.substr(0, 2))) {
       option_ = piece.substr(0, 2);
       add_value(piece.substr(2), piece);
+    } else if (const auto joined = joined_folder_option(piece)) {
+      option_ = *joined;
+      add_value(piece.substr(joined->size()), piece);
     } else if (piece.starts_with('-')) {
       option_ = piece == "-Xlinker" ? option_ : piece;
     } else {
@@ -79,6 +82,16 @@ private:
     return true;
   }
 
+  /// As in -isystem/opt/include.
+  static std::optional<std::string_view> joined_folder_option(std::string_view piece) {
+    for (const std::string_view option : {"-isystem", "-iquote", "-idirafter"}) {
+      if (piece.size() > option.size() && piece.starts_with(option)) {
+        return option;
+      }
+    }
+    return std::nullopt;
+  }
+
   static bool names_an_output(std::string_view option) {
     return base::contains({"-Map", "--Map", "-MF", "-o", "--dependency-file", "-aux-info"},
                           option) ||
@@ -107,11 +120,26 @@ std::set<PortablePath> files_named_by(const toolchain::Flags& flags, const PathM
   return std::move(search.files);
 }
 
+std::set<PortablePath> precompiled_headers_named_by(const toolchain::Flags& flags,
+                                                    const PathMap& paths) {
+  auto headers = flags.pre_includes;
+  for (const auto& path : FlagSearch(flags, paths).files) {
+    headers.push_back(paths.to_local(path));
+  }
+  std::set<PortablePath> precompiled;
+  for (const auto& header : headers) {
+    if (const auto path = paths.to_portable(header + ".gch"); base::is_file(paths.to_local(path))) {
+      precompiled.insert(path);
+    }
+  }
+  return precompiled;
+}
+
 std::set<std::string> search_folders(const toolchain::Flags& flags, const PathMap& paths) {
   auto folders = FlagSearch(flags, paths).folders;
   base::append(folders, flags.includes);
   base::append(folders, flags.system_includes);
-  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
+  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
     const auto list = base::variable(name).value_or("");
     for (const auto folder : base::split(list, ":")) {
       folders.emplace_back(folder);

@@ -12,6 +12,10 @@ namespace cupack::compile {
 /// has them all.
 std::set<PortablePath> files_named_by(const toolchain::Flags& flags, const PathMap& paths);
 
+/// The precompiled headers beside those that -include names. GCC lists neither.
+std::set<PortablePath> precompiled_headers_named_by(const toolchain::Flags& flags,
+                                                    const PathMap& paths);
+
 /// The folders in which flags and variables tell the tools to search. Absolute.
 std::set<std::string> search_folders(const toolchain::Flags& flags, const PathMap& paths);
 

@@ -1,5 +1,6 @@
 """Each way in which what a tool reads can change: the warm build must equal a cold one."""
 
+import os
 import shutil
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from support.harness import needs, run, snapshot
 
 pytestmark = needs("nvcc")
 
+PATH = os.environ["PATH"]
 HOST = '[[module]]\nname = "k"\nkind = "static"\nsources = ["k.cpp"]\n'
 SHARED = HOST.replace("static", "shared")
 DEVICE = '[[module]]\nsources = ["k.cu"]\n'
@@ -132,6 +134,33 @@ CASES = {
         options=("--ccbin", "TOP/g++"),
         variables=({"DEP": "TOP/src/1"}, {"DEP": "TOP/src/2"}),
     ),
+    "blanks in a wrapper's define": Case(
+        "#define V 1\nextern const char text[] = TEXT;",
+        "",
+        {"../g++": WRAPPER.format('g++ "-DTEXT=\\"$TEXT\\""')},
+        options=("--ccbin", "TOP/g++"),
+        variables=({"TEXT": "a b"}, {"TEXT": "a  b"}),
+    ),
+    "folder that a wrapper finds from its own": Case(
+        "#include <v.h>",
+        "",
+        {"1/v.h": V1, "2/v.h": V2, "../g++": WRAPPER.format('g++ -I"$PWD/$BOARD"')},
+        options=("--ccbin", "TOP/g++"),
+        variables=({"BOARD": "1"}, {"BOARD": "2"}),
+    ),
+    "variable of a linker's wrapper": Case(
+        "#define V 1",
+        "",
+        {"tools/ld": WRAPPER.format('ld -rpath "$SDK"')},
+        flagged("host-flags", "['-Btools']", SHARED),
+        variables=({"SDK": "/one"}, {"SDK": "/two"}),
+    ),
+    "assembler earlier on PATH": Case(
+        "#define V 1",
+        "",
+        {"../tools/as": WRAPPER.format("/usr/bin/as --defsym extra=1")},
+        variables=({"PATH": f"/usr/bin/:{PATH}"}, {"PATH": f"TOP/tools:/usr/bin/:{PATH}"}),
+    ),
     "variable of an nvcc wrapper": Case(
         "",
         "",
@@ -189,3 +218,32 @@ def test_the_warm_build_equals_a_cold_one(cupack, tmp_path, name, observe):
     built("cold", case.variables[1], "--cache-dir", "empty")
     assert snapshot(tmp_path / "out") == snapshot(tmp_path / "cold")
     assert code_of(tmp_path / "out") != before
+
+
+def test_a_copy_of_a_checkout_follows_an_absolute_path_to_the_first(cupack, tmp_path):
+    text = f'#include "{tmp_path}/src/v.h"\nint f() {{ return V; }}\n'
+    source = project(tmp_path / "src", {"k.cpp": text, "v.h": V1}, body=HOST)
+    build(cupack, out="first")
+    shutil.copytree(source, tmp_path / "copy")
+    (source / "v.h").write_text(V2)
+    build(cupack, source="copy")
+    build(cupack, "--cache-dir", "empty", source="copy", out="cold")
+    assert code_of(tmp_path / "out") == code_of(tmp_path / "cold") != code_of(tmp_path / "first")
+
+
+def test_a_system_folder_beside_the_recipe_hits_in_another_checkout(cupack, tmp_path):
+    files = {"k.cpp": "#include <v.h>\nint v = V;\n", "../common/v.h": V1}
+    for top in ("one", "two"):
+        project(tmp_path / top / "src", files, body=flagged("flags", "['-isystem', '../common']"))
+    build(cupack, source="one/src")
+    assert build(cupack, source="two/src").steps == {}
+
+
+def test_the_folders_to_watch_are_the_users_and_hold_every_link(cupack, tmp_path):
+    files = {"k.cpp": "#include <v.h>\n#include <w.h>\n", "../sdk/1/v.h": "", "../ext/1/w.h": ""}
+    body = SHARED + f"include = ['inc']\nexternals = ['e']\nhost-flags = ['-isystem{tmp_path}/a']"
+    source = project(tmp_path / "src", {**files, "../a/x": ""}, body=body)
+    run("sh", "-c", "ln -s 1 sdk/now; ln -s 1 ext/now; ln -s ../sdk/now src/inc", cwd=tmp_path)
+    folders = set(build(cupack, "--external", "e=ext/now").receipt["inputs"]["folders"])
+    assert {str(path) for path in (source, tmp_path / "sdk", tmp_path / "ext")} <= folders
+    assert all(folder.startswith(str(tmp_path)) for folder in folders)

@@ -8,9 +8,6 @@
 namespace cupack::fuzz {
 
 void depfile(std::string_view input) {
-  std::string messages(input);
-  compile::take_precompiled_headers(messages);
-  require(messages.size() <= input.size() + 1, "taking lines out adds none");
   for (const auto parse : {compile::parse_depfile, compile::parse_depfile_by_lines}) {
     require(!base::contains(parse(input), ""), "no path is empty");
   }

@@ -83,7 +83,7 @@ TEST_F(Accesses, HoldUntilWhatTheToolFoundDiffers) {
       {"echo 1 > ../scratch/t; read x < /proc/version", "rm ../scratch/t", "holds"}};
   for (const auto& [tool, edit, expected] : cases) {
     cache.local.clear();
-    shell("rm -rf ./*; mkdir one two; echo 1 > one/v.h; echo 2 > two/v.h; ln -s one link;"
+    shell("rm -rf ./*; mkdir one two; echo once > one/v.h; echo 2 > two/v.h; ln -s one link;"
           "cp -p one/v.h twin.h; echo '#!/bin/sh' > tool; chmod +x tool");
     record(tool);
     EXPECT_EQ(verdict(), "holds") << tool;
@@ -97,6 +97,29 @@ TEST_F(Accesses, HoldInAnotherCheckout) {
   record("test -d one; test -d link; test -f v.h; read x < $PWD/link/v.h");
   shell("cp -RP . ../copy; rm -r one");
   EXPECT_EQ(verdict(PathMap(folder / "copy", {}, nullptr)), "holds");
+}
+
+TEST_F(Accesses, StayInTheirCheckoutIfAFileSpellsItOut) {
+  shell("echo 1 > v.h; echo $PWD/v.h > name");
+  record("read name < name; read x < $name");
+  EXPECT_EQ(verdict(), "holds");
+  shell("cp -R . ../copy");
+  EXPECT_EQ(verdict(PathMap(folder / "copy", {}, nullptr)),
+            "it names a folder of another checkout by its absolute path");
+}
+
+TEST_F(Accesses, OfAScriptThatWasNotAskedDependOnEveryVariable) {
+  shell("echo '#!/bin/sh' > ld; chmod +x ld");
+  record("./ld");
+  EXPECT_EQ(verdict(), "holds");
+  const test::ScopedVariable other("ANY_NAME", "1");
+  EXPECT_EQ(verdict(), "it runs a wrapper that may read any variable, and one changed");
+}
+
+TEST_F(Accesses, ThatLeaveTheScratchFolderByItsParentCount) {
+  record("test -f " + scratch.string() + "/../data");
+  folder.write("data");
+  EXPECT_TRUE(verdict().ends_with("/data' appeared"));
 }
 
 TEST_F(Accesses, CountOnlyIfTheyCoverTheToolsOwnList) {

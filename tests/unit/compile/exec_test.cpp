@@ -18,14 +18,6 @@ TEST(Depfile, UndoesGccsEscapes) {
   EXPECT_THROW(parse_depfile("no rule"), base::Error);
 }
 
-TEST(Depfile, IsCompletedByThePrecompiledHeadersInGccsMessages) {
-  std::string messages = "x ./old.h.gch\n! ./v.h.gch\n h.cpp\n. a b.h\n.. c.h\n"
-                         "h.cpp:1:2: warning: odd\n    1 | x\n"
-                         "Multiple include guards may be useful for:\nc.h\n";
-  EXPECT_EQ(take_precompiled_headers(messages), base::Strings{"./v.h.gch"});
-  EXPECT_EQ(messages, "h.cpp:1:2: warning: odd\n    1 | x\n");
-}
-
 TEST(Layout, KeepsFilesAndTheSystemFlagButNotLines) {
   const auto plain = digest_text("# 1 \"a.h\" 1\nint a;\n\nint b;\n");
   for (const auto* moved :
