@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -60,11 +61,20 @@ PortablePath PortablePath::normalised() const {
 }
 
 bool PortablePath::is_installed() const {
-  constexpr std::array system_folders{"/usr/", "/nix/", "/lib/", "/lib64/", "/bin/", "/etc/"};
-  const auto holds_it = [&](const char* folder) { return below_root().starts_with(folder); };
-  return root_ == Root::toolkit || root_ == Root::host ||
-         (root_ == Root::system &&
-          std::any_of(system_folders.begin(), system_folders.end(), holds_it));
+  auto top = below_root().substr(below_root().empty() ? 0 : 1);
+  top = top.substr(0, top.find('/'));
+  switch (root_) {
+  case Root::toolkit:
+    return true;
+  case Root::host:
+    // Not all of its prefix: for a wrapper in ~/bin, that is the user's home.
+    return base::contains({"bin", "include", "lib", "lib64", "libexec"}, top) ||
+           base::contains(top, "-linux");
+  case Root::system:
+    return base::contains({"usr", "nix", "lib", "lib64", "bin", "etc"}, top);
+  default:
+    return false;
+  }
 }
 
 } // namespace cupack::compile

@@ -130,7 +130,8 @@ private:
   /// would scan all that is below the nearest folder that exists.
   bool belongs_to_user(const PortablePath& path,
                        const std::set<std::string>& header_folders) const {
-    if (path.is_installed() || path.root() != PortablePath::Root::system) {
+    if (path.is_installed() || path.root() == PortablePath::Root::recipe ||
+        path.root() == PortablePath::Root::external) {
       return !path.is_installed();
     }
     const auto local = paths_.to_local(path);

@@ -37,6 +37,16 @@ TEST(Paths, AreNormalisedOnlyWithinTheirRoot) {
   EXPECT_EQ(normal("<external:e>/../x.h"), "<external:e>/../x.h");
 }
 
+TEST(Paths, AreInstalledOnlyWhereToolsAndTheSystemLive) {
+  for (const char* text : {"<toolkit>/include/cuda.h", "<host>/x86_64-conda-linux-gnu/include/a.h",
+                           "<system>/lib/libc.so.6", "<system>/usr"}) {
+    EXPECT_TRUE(PortablePath::parse(text).is_installed()) << text;
+  }
+  for (const char* text : {"usr/a.h", "<host>/project/a.h", "<system>/opt/a.h", "<external:e>"}) {
+    EXPECT_FALSE(PortablePath::parse(text).is_installed()) << text;
+  }
+}
+
 TEST(Paths, StayInFlagsThatCopyThemIntoTheResult) {
   EXPECT_EQ(PathMap("/src", {}, nullptr)
                 .flags_to_portable({"-I/src/inc", "-DP=/src/x", "-Wl,-rpath,/src", "-D", "Q=/src"}),
