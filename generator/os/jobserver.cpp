@@ -71,14 +71,14 @@ MakeFlags MakeFlags::parse(std::string_view text) {
   return flags;
 }
 
-std::optional<Jobserver> Jobserver::connect(base::Reporter* reporter) {
+std::optional<Jobserver> Jobserver::connect(base::Reporter& reporter) {
   const std::string name = base::variable("CARGO_MAKEFLAGS") ? "CARGO_MAKEFLAGS" : "MAKEFLAGS";
   const auto flags = MakeFlags::parse(base::variable(name).value_or(""));
   if (auto pipe = open_jobserver(flags.jobserver)) {
     return Jobserver(std::move(pipe), 0);
   }
-  if (!flags.jobserver.empty() && reporter != nullptr) {
-    reporter->warning(fmt::format(
+  if (!flags.jobserver.empty()) {
+    reporter.warning(fmt::format(
         "the jobserver {} that {} names cannot be reached, so its job slots are not shared{}",
         base::quote(flags.jobserver), name,
         flags.jobserver.starts_with("fifo:") ? "" : "; in a Makefile, begin the line with '+'"));

@@ -20,7 +20,7 @@ public:
   /// By CARGO_MAKEFLAGS, or else MAKEFLAGS. If no jobserver can be reached, make's -jN still gives
   /// N - 1 tokens, which are then not shared with others. Nothing if there is no limit at all.
   /// `reporter` is warned of a jobserver that is named but cannot be reached.
-  static std::optional<Jobserver> connect(base::Reporter* reporter = nullptr);
+  static std::optional<Jobserver> connect(base::Reporter& reporter);
 
   /// Does not wait.
   std::optional<char> try_take();

@@ -42,7 +42,7 @@ std::vector<JobResult> ModuleBuilder::compile(FileIndex& files, const Stager& st
                                               FailureLog& failures, base::Reporter& messages) {
   const auto& toolchain = *project_.toolchain();
   const auto& run = options_.run;
-  Slots slots(run.jobs, os::available_memory() / 10 * 9, os::Jobserver::connect());
+  Slots slots(run.jobs, os::available_memory() / 10 * 9, os::Jobserver::connect(reporter_));
   ProcessRunner tools(toolchain, epoch_.seconds, files, slots, timeline_, reporter_, messages);
   PlanExecutor executor(tools, cache_, files, {epoch_.seconds, run.jobs, run.cache_only});
 

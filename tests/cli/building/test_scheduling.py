@@ -67,6 +67,13 @@ def test_makes_jobserver_limits_the_jobs_and_gets_its_tokens_back(cupack, tmp_pa
     assert most_at_once(tmp_path) == slots
 
 
+def test_a_jobserver_out_of_reach_is_reported_and_makes_number_holds(cupack, tmp_path):
+    project(tmp_path / "src", {"a.cu": THREE["a.cu"], "b.cu": THREE["b.cu"]})
+    env = {"MAKEFLAGS": "-j1 --jobserver-auth=98,99"}
+    said = build(cupack, "-j8", "--trace", "trace.json", env=env).stderr
+    assert "cannot be reached" in said and most_at_once(tmp_path) == 1
+
+
 def test_eight_builds_share_the_work_and_survive_ones_death(cupack, tmp_path):
     project(tmp_path / "src", THREE)
     murder = f"mkdir '{tmp_path}/once' 2>/dev/null && kill -9 $PPID $$\necho >> '{tmp_path}/runs'"

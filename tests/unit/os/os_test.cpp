@@ -161,7 +161,7 @@ protected:
 
   std::optional<Jobserver> connect(const std::string& flags) {
     environment.set("MAKEFLAGS", flags);
-    return Jobserver::connect(&reporter);
+    return Jobserver::connect(reporter);
   }
 
   test::TestEnvironment environment;
