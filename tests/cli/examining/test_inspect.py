@@ -53,11 +53,11 @@ def test_tables(cupack, tmp_path):
         sm_80       CUDA 13.0      -
         compute_90  CUDA 13.0      9.0
 
-        GPUS                                     ARE GIVEN
-        5.0 5.2 5.3 6.0 6.1 6.2 7.0 7.2 7.5 8.7  nothing
-        8.0 8.6 8.8 8.9                          machine code, for 1 of 2 modules
-        9.0                                      machine code and PTX
-        10.0 10.1 10.3 11.0 12.0 12.1 future     PTX, for 1 of 2 modules
+        GPUS                                       ARE GIVEN
+        5.0 5.2 5.3 6.0 6.1 6.2 7.0 7.2 7.5 8.7    nothing
+        8.0 8.6 8.8 8.9                            machine code, for 1 of 2 modules
+        9.0                                        machine code and PTX
+        10.0 10.1 10.3 10.7 11.0 12.0 12.1 future  PTX, for 1 of 2 modules
 
         FINDINGS
         - 'norm' has 1 kernel spilling up to 8 bytes on sm_80: 'norm(float*)'

@@ -69,9 +69,9 @@ def test_sizes_and_coverage(browser, page):
         ["Total", "", "6.0 kB", "1.0 kB", "2.5 kB", "2.5 kB"],
     ]
     assert cells(browser, "coverage") == [
-        ["Module", "10.0", "10.1", "10.3", "11.0", "12.0", "12.1", "future"],
-        ["a", "sm_100", "none", "sm_100", "none", "none", "none", "none"],
-        ["b", "none", "none", "PTX 103", "PTX 103", "sm_120a", "PTX 103", "PTX 103"],
+        ["Module", "10.0", "10.1", "10.3", "10.7", "11.0", "12.0", "12.1", "future"],
+        ["a", "sm_100", "none", "sm_100", "sm_100", "none", "none", "none", "none"],
+        ["b", "none", "none", "PTX 103", "PTX 103", "PTX 103", "sm_120a", "PTX 103", "PTX 103"],
     ]
 
 

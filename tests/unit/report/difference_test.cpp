@@ -38,7 +38,7 @@ TEST(Diff, CoverageIsOfGpusNotOfTargetNames) {
   EXPECT_EQ(lost("sm_86", "sm_80"), "");
   EXPECT_EQ(lost("sm_90", "sm_90a"), "");
   EXPECT_EQ(lost("sm_80 sm_90", "compute_80"), "");
-  EXPECT_EQ(lost("sm_100", "sm_100a"), "coverage_lost: no longer runs on 10.3");
+  EXPECT_EQ(lost("sm_100", "sm_100a"), "coverage_lost: no longer runs on 10.3, 10.7");
   EXPECT_EQ(lost("sm_121 compute_121", "sm_121"), "coverage_lost: no longer runs on future");
   EXPECT_EQ(lost("sm_80 sm_87", "sm_80"), "coverage_lost: no longer runs on 8.7");
 }

@@ -31,9 +31,9 @@ TEST(Compatibility, ScopesBindPtxToo) {
   EXPECT_EQ(reach("sm_120a"), "12.0");
   EXPECT_EQ(reach("compute_90a"), "9.0");
   EXPECT_EQ(reach("compute_120f"), "12.0 12.1");
-  EXPECT_EQ(reach("sm_103f"), "10.3");
+  EXPECT_EQ(reach("sm_103f"), "10.3 10.7");
   EXPECT_TRUE(runs_on(named("sm_100f"), {10, 7}));
-  EXPECT_EQ(reach("compute_103"), "10.3 11.0 12.0 12.1");
+  EXPECT_EQ(reach("compute_103"), "10.3 10.7 11.0 12.0 12.1");
 }
 
 std::string ranked(const std::vector<Needs>& images, const Device& device) {
@@ -130,6 +130,7 @@ TEST(Releases, SomeVersionsAndPairsCannotExist) {
   }
   EXPECT_EQ(why_impossible({12, 0}, {12, 4}), "that GPU needs a driver for CUDA 12.8 or newer");
   EXPECT_EQ(why_impossible({6, 1}, {13, 1}), "the last driver for that GPU supports CUDA 13.0");
+  EXPECT_TRUE(why_impossible({10, 7}, {13, 0}));
   EXPECT_FALSE(why_impossible({6, 1}, {13, 0}));
   EXPECT_FALSE(why_impossible({12, 0}, {12, 8}));
   EXPECT_FALSE(why_impossible({14, 0}, {13, 0}));
