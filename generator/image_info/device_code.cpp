@@ -69,6 +69,9 @@ Entry read_entry(std::string_view bytes, bool is_ptx) {
   entry.min_driver =
       is_ptx ? target::min_driver_for_ptx(*entry.ptx_isa)
              : target::min_driver_for_machine_code(entry.toolkit.value_or(oldest_toolkit));
+  if (entry.relocatable && !is_ptx && entry.toolkit) {
+    entry.min_driver = target::min_driver_for_linking(*entry.toolkit);
+  }
   return entry;
 }
 
