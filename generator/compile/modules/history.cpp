@@ -23,9 +23,11 @@ void History::load(std::map<std::string, StoredEntry>& rows) const {
     const Json json = Json::parse(*note);
     for (const auto& [label, row] : json.at("jobs").members()) {
       const auto& fields = row.items();
+      auto settings = json.at("settings").at(fields.at(2).string()).strings();
+      std::transform(settings.begin(), settings.end(), settings.begin(), base::unescape_non_utf8);
       rows.try_emplace(
-          label, StoredEntry{fields.at(0).number(), fields.at(1).natural(),
-                             intern(json.at("settings").at(fields.at(2).string()).strings())});
+          base::unescape_non_utf8(label),
+          StoredEntry{fields.at(0).number(), fields.at(1).natural(), intern(settings)});
     }
   }
 }
@@ -59,12 +61,14 @@ void History::save() const {
   for (const auto& [label, row] : rows) {
     const auto id = std::to_string(settings_.at(*row.settings));
     if (settings.find(id) == nullptr) {
-      settings.set(id, *row.settings);
+      auto words = *row.settings;
+      std::transform(words.begin(), words.end(), words.begin(), base::escape_non_utf8);
+      settings.set(id, words);
     }
-    jobs.set(label, Json::array()
-                        .push(static_cast<std::uint64_t>(row.elapsed_ms))
-                        .push(row.peak_bytes)
-                        .push(id));
+    jobs.set(base::escape_non_utf8(label), Json::array()
+                                               .push(static_cast<std::uint64_t>(row.elapsed_ms))
+                                               .push(row.peak_bytes)
+                                               .push(id));
   }
   memo_.remember(
       "jobs", package_,

@@ -107,7 +107,7 @@ def test_a_build_system_follows_sources_in_an_oddly_named_folder(cupack, tmp_pat
 @needs("nvcc")
 def test_names_that_are_not_utf8_stay_apart_and_can_be_locked(cupack, tmp_path):
     body = '[[module]]\nname = "l"\nkind = "static"\nsources = ["*.c"]'
-    files = {"tea\udce8.c": "int c;"}
+    files = {"caf\udce8.c": "int c;"}
     files["caf\udce8.h"] = "int a;"
     files["caf\udce9.h"] = "int b;"
     files["caf\udce9.c"] = b'#include "caf\xe8.h"\n#include "caf\xe9.h"\n'
