@@ -9,7 +9,7 @@
 namespace cupack::cli {
 namespace {
 
-target::Targets native_targets() {
+target::Targets native_targets(bool required) {
   const auto survey = toolchain::survey_gpus();
   target::Targets targets;
   for (const auto& gpu : survey.gpus) {
@@ -17,7 +17,7 @@ target::Targets native_targets() {
       targets.insert({*gpu.capability});
     }
   }
-  if (targets.empty()) {
+  if (targets.empty() && required) {
     throw base::usage_error(fmt::format("'native' needs a GPU, and none was found{}{}",
                                         survey.notes.empty() ? "" : ": ",
                                         base::join(survey.notes, "; ")),
@@ -87,7 +87,13 @@ std::optional<target::Targets> wanted_targets(const Arguments& arguments) {
   }
   auto request = target::parse_request(*list);
   if (std::exchange(request.native, false)) {
-    request.required.merge(native_targets());
+    request.required.merge(native_targets(true));
+  }
+  if (std::exchange(request.native_if_present, false)) {
+    request.required.merge(native_targets(false));
+    if (request == target::Request()) {
+      return std::nullopt;
+    }
   }
   return target::parse_targets(request.text());
 }
