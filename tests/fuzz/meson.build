@@ -1,9 +1,10 @@
 # A file in harnesses/ is named after the layer whose parsers it calls.
 harnesses = {
-  'os': ['events'],
+  'os': ['events', 'makeflags'],
   'target': ['targets'],
   'image_info': ['fatbin', 'cubin', 'ptx', 'host'],
   'package': ['manifest', 'inputs_lock', 'minisign'],
+  'recipe': ['toml'],
   'release': ['index', 'secret_key', 'address', 'licence'],
   'uses': ['lock'],
   'compile': ['depfile', 'plan', 'reads'],

@@ -45,6 +45,8 @@ int main(int argc, char** argv) {
                                                  {"minisign", fuzz::minisign},
                                                  {"ptx", fuzz::ptx},
                                                  {"targets", fuzz::targets},
+                                                 {"makeflags", fuzz::makeflags},
+                                                 {"toml", fuzz::toml},
                                                  {"depfile", fuzz::depfile},
                                                  {"plan", fuzz::plan},
                                                  {"events", fuzz::events},
