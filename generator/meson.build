@@ -37,11 +37,14 @@ requirements = {
   'liblz4': {'version': '>=1.9'},
   'libxxhash': {'version': '>=0.8'},
   'libzstd': {'version': '>=1.4'},
-  'simdjson': {'include_type': 'system'},
+  'RapidJSON': {'version': '>=1.1', 'include_type': 'system'},
   'threads': {},
   'tomlplusplus': {'version': '>=3.3', 'include_type': 'system'},
 }
 libcupack_layers = ['base', 'target', 'driver', 'image', 'package', 'libcupack']
+# libcupack.a needs no other package, so these layers compile fmt and xxHash in. Its symbols are
+# then made local, which code for link-time optimisation would not allow.
+libcupack_args = ['-DFMT_HEADER_ONLY', '-DXXH_INLINE_ALL', '-fno-lto']
 # These hold whatever a parent project chooses for itself. Each layer is compiled as one file: most
 # of a small file's time goes on the standard library's headers and templates, which are then
 # compiled once a layer. So a name in an anonymous namespace must be unique within its layer.
@@ -76,7 +79,7 @@ foreach native : two_machines ? [true, false] : [false]
           'cupack-' + name + suffix,
           layer['sources'],
           include_directories: generator_include,
-          cpp_args: version_args,
+          cpp_args: version_args + (name in libcupack_layers ? libcupack_args : []),
           dependencies: [outside['fmt'].partial_dependency(compile_args: true, includes: true), needs],
           gnu_symbol_visibility: 'inlineshidden',
           override_options: compile_options,

@@ -18,7 +18,7 @@ BuildRequires:  pkgconfig(libcurl) >= 7.81
 BuildRequires:  pkgconfig(liblz4)
 BuildRequires:  pkgconfig(libxxhash) >= 0.8
 BuildRequires:  pkgconfig(libzstd)
-BuildRequires:  pkgconfig(simdjson)
+BuildRequires:  pkgconfig(RapidJSON) >= 1.1
 BuildRequires:  pkgconfig(tomlplusplus) >= 3.3
 %if %{with check}
 BuildRequires:  pkgconfig(gtest_main)
@@ -50,6 +50,8 @@ What a program needs to be built with libcupack.
 %package -n libcupack-static
 Summary:        Static library of libcupack
 Requires:       libcupack-devel%{?_isa} = %{version}-%{release}
+# Where there is no static libcrypto to take in, libcupack.a needs the shared one.
+Requires:       pkgconfig(libcrypto)
 
 %description -n libcupack-static
 What a program needs to carry libcupack within itself.

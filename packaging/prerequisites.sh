@@ -6,7 +6,7 @@
 build_packages=(
   g++ meson ninja-build 'pkgconf|pkg-config'
   libarchive-dev libcli11-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev' libfmt-dev liblz4-dev
-  libsimdjson-dev libssl-dev libtomlplusplus-dev libxxhash-dev libzstd-dev
+  libssl-dev libtomlplusplus-dev libxxhash-dev libzstd-dev rapidjson-dev
 )
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }

@@ -56,9 +56,8 @@ public:
   /// Refuses duplicate keys and nesting deeper than 64.
   static Json parse(std::string_view text);
   /// Parses an object, but skips the values that `skip` leads to: they are not checked, and read as
-  /// null. `text` is copied unless its capacity exceeds its size by `spare_capacity`.
-  static Json skim(const std::string& text, Route skip);
-  static constexpr std::size_t spare_capacity = 64;
+  /// null.
+  static Json skim(std::string_view text, Route skip);
   /// Indented, with a closing newline.
   std::string dump() const;
 

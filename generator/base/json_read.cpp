@@ -4,122 +4,190 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdint>
-#include <simdjson.h>
+#include <cstring>
+#include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
 #include <string>
 #include <string_view>
 
 namespace cupack::base {
 namespace {
 
-namespace dom = simdjson::dom;
-namespace ondemand = simdjson::ondemand;
-
 constexpr std::size_t max_depth = 64;
-static_assert(Json::spare_capacity >= simdjson::SIMDJSON_PADDING);
 
-void check_parsed(simdjson::error_code code) {
-  if (code != simdjson::SUCCESS) {
-    throw failure(fmt::format("not valid JSON ({})", simdjson::error_message(code)));
-  }
+Error invalid_json(std::string_view why) {
+  return failure(fmt::format("not valid JSON ({})", why));
 }
 
-template <class Value>
-Value checked(simdjson::simdjson_result<Value> result) {
-  check_parsed(result.error());
-  return std::move(result).value_unsafe();
+/// RapidJSON would let the second half of a surrogate pair pass by itself, so strings are checked
+/// once they are unescaped.
+std::string checked_string(std::string_view text) {
+  const bool ascii = std::all_of(text.begin(), text.end(), [](char c) { return (c & 0x80) == 0; });
+  for (auto rest = ascii ? std::string_view() : text; !rest.empty();) {
+    const auto length = character_length(rest);
+    if (length == 0) {
+      throw invalid_json("a string is not UTF-8");
+    }
+    rest.remove_prefix(length);
+  }
+  return std::string(text);
+}
+
+/// RapidJSON has checked the syntax. Its own conversion does not round exactly.
+Json number_of(std::string_view text) {
+  const char* end = text.data() + text.size();
+  std::int64_t whole = 0;
+  if (const auto read = std::from_chars(text.data(), end, whole);
+      read.ec == std::errc() && read.ptr == end) {
+    return whole;
+  }
+  double real = 0;
+  const bool tiny = text.find('-', 1) != std::string_view::npos;
+  if (std::from_chars(text.data(), end, real).ec != std::errc() && !tiny) {
+    throw invalid_json("a number is too large");
+  }
+  return real;
+}
+
+/// The quote that closes a string whose text begins at `start`, or `end`.
+const char* closing_quote(const char* start, const char* end) {
+  for (const char* at = start; at != end; ++at) {
+    at = static_cast<const char*>(std::memchr(at, '"', end - at));
+    if (at == nullptr) {
+      break;
+    }
+    const char* backslashes = at;
+    while (backslashes != start && backslashes[-1] == '\\') {
+      --backslashes;
+    }
+    if ((at - backslashes) % 2 == 0) {
+      return at;
+    }
+  }
+  return end;
+}
+
+/// The bracket that closes a list or object whose contents begin at `at`, or `end`. Most of a
+/// manifest's bytes pass through here when libcupack opens it.
+const char* closing_bracket(const char* at, const char* end) {
+  for (std::size_t depth = 1; at != end; ++at) {
+    // A square bracket differs from its curly one only in this bit.
+    const int curly = *at | 0x20;
+    depth += static_cast<int>(curly == '{') - static_cast<int>(curly == '}');
+    if (*at == '"') {
+      at = closing_quote(at + 1, end);
+    }
+    if (depth == 0 || at == end) {
+      break;
+    }
+  }
+  return at;
 }
 
 } // namespace
 
-class JsonReader {
+/// Builds a value from the events of RapidJSON's reader, which gives the methods their names.
+/// RapidJSON is all in headers, so a program that links libcupack.a needs no JSON library.
+class JsonReader : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonReader> {
 public:
-  static Json read(dom::element element) {
-    switch (element.type()) {
-    case dom::element_type::ARRAY:
-      return read_array(element.get_array().value_unsafe());
-    case dom::element_type::OBJECT:
-      return read_object(element.get_object().value_unsafe());
-    case dom::element_type::STRING:
-      return element.get_string().value_unsafe();
-    case dom::element_type::INT64:
-      return element.get_int64().value_unsafe();
-    case dom::element_type::UINT64:
-    case dom::element_type::DOUBLE:
-      return element.get_double().value_unsafe();
-    case dom::element_type::BOOL:
-      return element.get_bool().value_unsafe();
-    default:
-      return nullptr;
+  static Json read(std::string_view text, Json::Route skip) {
+    JsonReader handler(text, skip);
+    const auto result =
+        rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(handler.stream_, handler);
+    if (result.IsError()) {
+      throw invalid_json(fmt::format("at byte {}: {}", result.Offset(),
+                                     rapidjson::GetParseError_En(result.Code())));
     }
+    if (handler.stream_.Tell() != text.size()) {
+      throw invalid_json("it has a NUL");
+    }
+    return std::move(handler.top_);
   }
 
-  Json skim_object(ondemand::object object, Json::Route skip, std::size_t depth) {
-    Json out = Json::object();
-    out.members_.reserve(likely_size_.at(depth));
-    for (auto result : object) {
-      auto field = checked(std::move(result));
-      const auto key = checked(field.unescaped_key());
-      out.members_.push_back({std::string(key), skim(field.value(), key, skip, depth + 1)});
-    }
-    likely_size_.at(depth) = std::min<std::size_t>(out.members_.size(), 8);
-    sort_members(out);
-    return out;
+  // NOLINTBEGIN(readability-identifier-naming)
+  bool Null() { return add(nullptr); }
+  bool Bool(bool value) { return add(value); }
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return add(number_of({text, size}));
   }
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return add(checked_string({text, size}));
+  }
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    open_.back().value.members_.push_back({checked_string({text, size}), {}});
+    return true;
+  }
+  bool StartArray() { return open(Json::Type::array); }
+  bool StartObject() { return open(Json::Type::object); }
+  bool EndArray(rapidjson::SizeType /*count*/) { return close(); }
+  bool EndObject(rapidjson::SizeType /*count*/) { return close(); }
+  // NOLINTEND(readability-identifier-naming)
 
 private:
-  static Json read_array(dom::array array) {
-    Json out = Json::array();
-    out.items_.reserve(array.size());
-    for (const auto item : array) {
-      out.items_.push_back(read(item));
+  /// A list or object that is being read.
+  struct Open {
+    Json value;
+    bool on_route = false;
+  };
+
+  JsonReader(std::string_view text, Json::Route skip)
+      : stream_(text.data(), text.size()), skip_(skip) {}
+
+  bool next_is_on_route() const {
+    if (open_.empty()) {
+      return !skip_.empty();
     }
-    return out;
+    const auto& [parent, on_route] = open_.back();
+    if (!on_route || open_.size() > skip_.size()) {
+      return false;
+    }
+    const auto step = skip_[open_.size() - 1];
+    return step == "*" || (!parent.members_.empty() && parent.members_.back().key == step);
   }
 
-  static Json read_object(dom::object object) {
-    Json out = Json::object();
-    out.members_.reserve(object.size());
-    for (const auto field : object) {
-      out.members_.push_back({std::string(field.key), read(field.value)});
+  bool next_is_skipped() const { return open_.size() == skip_.size() && next_is_on_route(); }
+
+  bool add(Json value) {
+    if (next_is_skipped()) {
+      value = nullptr;
     }
-    sort_members(out);
-    return out;
+    if (open_.empty()) {
+      top_ = std::move(value);
+    } else if (auto& parent = open_.back().value; parent.type_ == Json::Type::array) {
+      parent.items_.push_back(std::move(value));
+    } else {
+      parent.members_.back().value = std::move(value);
+    }
+    return true;
   }
 
-  /// `key` is what leads to `value`, and is empty for an array's item.
-  Json skim(ondemand::value& value, std::string_view key, Json::Route skip, std::size_t depth) {
-    const bool on_route = !skip.empty() && (skip.front() == "*" || skip.front() == key);
-    if (on_route && skip.size() == 1) {
-      return nullptr;
+  bool open(Json::Type type) {
+    if (open_.size() == max_depth) {
+      throw invalid_json("it is nested too deeply");
     }
-    skip = on_route ? skip.subspan(1) : Json::Route();
-    check_parsed(depth > max_depth + 1 ? simdjson::DEPTH_ERROR : simdjson::SUCCESS);
-    switch (checked(value.type())) {
-    case ondemand::json_type::array: {
-      Json out = Json::array();
-      for (auto result : checked(value.get_array())) {
-        auto item = checked(result);
-        out.items_.push_back(skim(item, {}, skip, depth + 1));
-      }
-      return out;
+    if (next_is_skipped()) {
+      // The reader will find it empty.
+      stream_.src_ = closing_bracket(stream_.src_, stream_.end_);
     }
-    case ondemand::json_type::object:
-      return skim_object(checked(value.get_object()), skip, depth);
-    case ondemand::json_type::string:
-      return checked(value.get_string());
-    case ondemand::json_type::boolean:
-      return checked(value.get_bool());
-    default:
-      return skim_scalar(value);
+    Json value(type);
+    if (type == Json::Type::object) {
+      value.members_.reserve(likely_size_.at(open_.size()));
     }
+    open_.push_back({std::move(value), next_is_on_route()});
+    return true;
   }
 
-  /// Fractions go to Json::parse: simdjson 3.0's On-Demand parser misreads those with many digits.
-  static Json skim_scalar(ondemand::value& value) {
-    const auto token = value.raw_json_token();
-    std::int64_t whole = 0;
-    return value.get_int64().get(whole) == simdjson::SUCCESS ? Json(whole) : Json::parse(token);
+  bool close() {
+    Json value = std::move(open_.back().value);
+    open_.pop_back();
+    if (value.type_ == Json::Type::object) {
+      likely_size_.at(open_.size()) = std::min<std::size_t>(value.members_.size(), 8);
+      sort_members(value);
+    }
+    return add(std::move(value));
   }
 
   static void sort_members(Json& object) {
@@ -137,30 +205,21 @@ private:
     }
   }
 
-  /// For each depth, how many members to reserve room for. The On-Demand parser does not count them
-  /// ahead, so the last object at that depth is the guess.
-  std::array<std::size_t, max_depth + 2> likely_size_{};
+  rapidjson::MemoryStream stream_;
+  Json::Route skip_;
+  std::vector<Open> open_;
+  Json top_;
+  /// For each depth, how many members to reserve room for: as many as the last object there had.
+  std::array<std::size_t, max_depth> likely_size_{};
 };
 
-Json Json::parse(std::string_view text) {
-  dom::parser parser;
-  check_parsed(text.empty() ? simdjson::EMPTY : parser.allocate(text.size(), max_depth));
-  return JsonReader::read(checked(parser.parse(text.data(), text.size())));
-}
+Json Json::parse(std::string_view text) { return JsonReader::read(text, {}); }
 
-Json Json::skim(const std::string& text, Route skip) {
-  std::string copy;
-  if (text.capacity() < text.size() + spare_capacity) {
-    copy.reserve(text.size() + spare_capacity);
-    copy = text;
+Json Json::skim(std::string_view text, Route skip) {
+  Json json = JsonReader::read(text, skip);
+  if (json.type() != Type::object) {
+    throw invalid_json("it is no object");
   }
-  const std::string& padded = copy.empty() ? text : copy;
-  ondemand::parser parser;
-  auto document = checked(parser.iterate(padded.data(), padded.size(), padded.capacity()));
-  Json json = JsonReader().skim_object(checked(document.get_object()), skip, 1);
-  check_parsed(document.current_location().error() == simdjson::OUT_OF_BOUNDS
-                   ? simdjson::SUCCESS
-                   : simdjson::TAPE_ERROR);
   return json;
 }
 

@@ -3,23 +3,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <simdjson.h>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace cupack::base {
 namespace {
-
-/// The length of the UTF-8 character that `text` begins with, or 0 if it is not well-formed.
-std::size_t character_length(std::string_view text) {
-  for (std::size_t length = 1; length <= 4; ++length) {
-    if (simdjson::validate_utf8(text.substr(0, length))) {
-      return length;
-    }
-  }
-  return 0;
-}
 
 void write_string(std::string& out, std::string_view text) {
   out += '"';

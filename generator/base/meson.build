@@ -16,6 +16,6 @@ layers += {
       'stamp.cpp',
       'text.cpp',
     ),
-    'libraries': ['fmt', 'libcrypto', 'libxxhash', 'simdjson', 'threads'],
+    'libraries': ['fmt', 'libcrypto', 'libxxhash', 'RapidJSON', 'threads'],
   },
 }

@@ -9,7 +9,8 @@
 #include <iconv.h>
 #include <memory>
 #include <numeric>
-#include <simdjson.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
 
 namespace cupack::base {
 namespace {
@@ -243,17 +244,22 @@ std::string decode_text(std::string_view bytes) {
   return std::string(bytes);
 }
 
+std::size_t character_length(std::string_view text) {
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  unsigned ignored = 0;
+  return rapidjson::UTF8<>::Decode(stream, &ignored) ? stream.Tell() : 0;
+}
+
 std::string escape_non_utf8(std::string_view bytes) {
-  if (simdjson::validate_utf8(bytes)) {
-    return std::string(bytes);
-  }
   std::string text;
   while (!bytes.empty()) {
-    const auto lead = static_cast<unsigned char>(bytes[0]);
-    const auto character = bytes.substr(0, std::max(1, std::countl_one(lead)));
-    const bool valid = simdjson::validate_utf8(character);
-    text += valid ? std::string(character) : '\0' + to_hex(bytes.substr(0, 1));
-    bytes.remove_prefix(valid ? character.size() : 1);
+    const auto length = character_length(bytes);
+    if (length > 0) {
+      text += bytes.substr(0, length);
+    } else {
+      text += '\0' + to_hex(bytes.substr(0, 1));
+    }
+    bytes.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return text;
 }

@@ -48,6 +48,9 @@ std::string did_you_mean(std::string_view word, const Strings& candidates);
 /// The UTF-8 text of a file that a person saved: drops a byte order mark and decodes UTF-16.
 std::string decode_text(std::string_view bytes);
 
+/// The length of the UTF-8 character that `text` begins with, or 0 if it is not well-formed.
+std::size_t character_length(std::string_view text);
+
 /// Makes a file's name, a flag or a variable fit for JSON, which holds only UTF-8. Each byte that
 /// is not part of a character becomes a NUL, which none of those can hold, and two hex digits.
 std::string escape_non_utf8(std::string_view bytes);

@@ -65,7 +65,6 @@ std::optional<RegularFile> open_regular(const Path& path) {
 
 std::string read_all(const RegularFile& file, const Path& path) {
   std::string bytes;
-  bytes.reserve(file.size + base::Json::spare_capacity);
   bytes.resize(file.size);
   std::size_t used = 0;
   while (used < bytes.size()) {

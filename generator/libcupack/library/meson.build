@@ -5,19 +5,60 @@ foreach name : libcupack_layers
 endforeach
 
 libcupack_needs = []
-foreach name : ['simdjson', 'fmt', 'libxxhash', 'libcrypto', 'dl', 'threads']
+foreach name : ['libcrypto', 'dl', 'threads']
   libcupack_needs += outside[name]
 endforeach
 
 libcupack_include = include_directories('../include')
 
+# libcupack.a is one object, which holds those layers and what they use of libcrypto, and has no
+# global symbols but cupack_*. So it needs no other package, and clashes with nothing in a program.
+crypto_args = ['-l:libcrypto.a']
+if outside['libcrypto'].type_name() == 'pkgconfig'
+  crypto_args += '-L' + outside['libcrypto'].get_variable('libdir')
+endif
+# OpenSSL may have been configured to need these.
+foreach name : ['z', 'zstd', 'jitterentropy']
+  if cpp.has_link_argument('-l:lib@0@.a'.format(name))
+    crypto_args += '-l:lib@0@.a'.format(name)
+  endif
+endforeach
+holds_crypto = cpp.links(
+  'extern "C" void* EVP_MD_CTX_new(); void* context = EVP_MD_CTX_new();',
+  args: ['-shared', '-fPIC', '-Wl,-z,defs', '-Wl,--exclude-libs,ALL'] + crypto_args,
+  dependencies: [outside['dl'], outside['threads']],
+  name: 'a static libcrypto',
+)
+libcupack_archives = []
+foreach name : libcupack_layers
+  libcupack_archives += layer_libraries[name]
+endforeach
+joined = custom_target(
+  input: libcupack_archives,
+  output: 'joined.o',
+  command: [
+    cpp.cmd_array(),
+    ['-r', '-nostdlib', '-fuse-ld=bfd', '-o', '@OUTPUT@'],
+    # Settles inline functions and common symbols here, so that a program's own cannot replace them.
+    '-Wl,--force-group-allocation,-d',
+    ['-Wl,--whole-archive', '@INPUT@', '-Wl,--no-whole-archive'],
+    holds_crypto ? crypto_args : [],
+  ],
+)
+sealed = custom_target(
+  input: joined,
+  output: 'libcupack.o',
+  command: [find_program('seal.sh', native: true), '@INPUT@', '@OUTPUT@', cpp.cmd_array()],
+)
+static_link_args = ['-lstdc++', '-lm', '-ldl', '-pthread']
+static_needs = holds_crypto ? [] : [outside['libcrypto']]
+
 # A parent project installs only what its own programs need at run time.
 prefer_static = get_option('default_library') == 'static'
 libcupack_static = static_library(
   'cupack',
-  objects: libcupack_objects,
-  dependencies: libcupack_needs,
-  link_language: 'cpp',
+  sealed,
+  link_language: 'c',
   pic: true,
   install: not meson.is_subproject(),
 )
@@ -43,6 +84,8 @@ libcupack_shared_dep = declare_dependency(
 )
 libcupack_static_dep = declare_dependency(
   link_with: libcupack_static,
+  link_args: static_link_args,
+  dependencies: static_needs,
   include_directories: libcupack_include,
 )
 # The first override also answers dependency('libcupack') with no 'static'.
@@ -62,6 +105,6 @@ if not meson.is_subproject()
     name: 'libcupack',
     filebase: 'libcupack',
     description: 'Loads the right CUDA kernels from a cupack package',
-    libraries_private: libcupack_needs + ['-lstdc++', '-lm'],
+    libraries_private: static_needs + static_link_args,
   )
 endif

@@ -2,12 +2,13 @@
 
 import os
 import platform
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.harness import BUILD, ROOT, run, write
-from support.loading import CALLS, INCLUDE, LIBRARY, build_sample, run_calls, stand_in
+from support.loading import CALLS, INCLUDE, build_sample, run_calls, stand_in
 
 SANITIZERS = {"address": "address,undefined", "thread": "thread"}
 # Parsing these once, rather than for every file, halves the cost of a build.
@@ -15,14 +16,14 @@ COMMON_HEADERS = "algorithm array atomic filesystem functional map memory mutex 
 
 
 def library_sources():
-    """The unity files that the static library's members were compiled from."""
-    members = run("ar", "t", LIBRARY / "libcupack.a").stdout.split()
-    names = [name.removeprefix("meson-generated_").removesuffix(".o") for name in members]
-    return [next(BUILD.glob(f"generator/*.a.p/{name}")) for name in names]
+    """The unity files of the layers that libcupack is made of."""
+    line = re.search(r"^libcupack_layers = .*", (ROOT / "generator/meson.build").read_text(), re.M)
+    layers = re.findall(r"'(\w+)'", line[0])
+    return [next(BUILD.glob(f"generator/libcupack-{name}.a.p/*-unity0.cpp")) for name in layers]
 
 
 def build_sanitized(folder, sanitizers):
-    needs = ["simdjson", "fmt", "libxxhash", "libcrypto"]
+    needs = ["RapidJSON", "fmt", "libxxhash", "libcrypto"]
     if run("pkg-config", "--exists", *needs, code=None).returncode != 0:
         pytest.skip("needs libcupack's dependencies as system packages")
     compiler = ["g++", "-std=c++20", "-O0", "-pthread", f"-fsanitize={sanitizers}"]

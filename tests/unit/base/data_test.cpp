@@ -121,6 +121,26 @@ TEST(Json, SkipsOnlyWhatARouteLeadsTo) {
             Json::parse(R"({"a": [{"big": null, "b": {"big": 2}}], "big": [{"big": 3}]})"));
 }
 
+TEST(Json, SkippingIsNotMisledByStrings) {
+  constexpr std::array route{"a"sv};
+  EXPECT_EQ(Json::skim(R"({"a": [{"]": "\"]"}, "\\", ["}", ""]], "b": 1})", route),
+            Json::parse(R"({"a": null, "b": 1})"));
+  for (const char* cut : {R"({"a": [)", R"({"a": [")", R"({"a": ["\"]})", R"({"a": [}})"}) {
+    EXPECT_TRUE(refuses([&] { Json::skim(cut, route); }, ErrorKind::failed, "not valid JSON"))
+        << cut;
+  }
+}
+
+TEST(Json, NumbersAreExactAndStringsAreUnicode) {
+  EXPECT_EQ(Json::parse("-9223372036854775808").integer(), INT64_MIN);
+  EXPECT_EQ(Json::parse("0.522222222222222222222222").number(), 0.522222222222222222222222);
+  EXPECT_EQ(Json::parse("-2.5E+3").number(), -2500);
+  EXPECT_EQ(Json::parse("1e-400").number(), 0);
+  for (const auto text : {"9e308"sv, "01"sv, R"("\udc00")"sv, R"("\ud800")"sv, "1\0 2"sv}) {
+    EXPECT_TRUE(refuses([&] { Json::parse(text); }, ErrorKind::failed, "not valid JSON")) << text;
+  }
+}
+
 TEST(Json, SkimmingRefusesTheSameOutsideItsRoute) {
   const auto nested = [](std::size_t depth) {
     return R"({"a": )" + std::string(depth, '[') + "0" + std::string(depth, ']') + "}";
