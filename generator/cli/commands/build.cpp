@@ -34,7 +34,6 @@ std::vector<base::Path> outputs_of(const Arguments& arguments) {
 base::Strings folders_to_watch(const compile::Receipt& receipt,
                                const std::vector<base::Path>& outputs, bool deep) {
   auto folders = receipt.result.triggers.folders;
-  std::erase(folders, "/"); // Ninja reads it as an empty path, and stops.
   std::erase_if(folders, [&](const std::string& folder) {
     return std::any_of(outputs.begin(), outputs.end(), [&](const base::Path& output) {
       return deep ? (output / "").native().starts_with((base::Path(folder) / "").native())
