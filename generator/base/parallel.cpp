@@ -40,7 +40,11 @@ void parallel_for(std::size_t count, unsigned threads,
   {
     std::vector<std::jthread> pool;
     for (std::size_t i = 1; i < std::min<std::size_t>(threads, count); ++i) {
-      pool.emplace_back(work_until_done);
+      try {
+        pool.emplace_back(work_until_done);
+      } catch (const std::system_error&) {
+        break; // The system allows no more threads. Those that there are do all the work.
+      }
     }
     work_until_done();
   }

@@ -112,6 +112,8 @@ public:
     return targets;
   }
 
+  bool asked_gpus() const { return survey_.has_value(); }
+
   /// For a build that names no targets.
   TargetChoice by_default() {
     TargetChoice choice{native(true), "the GPUs present"};
@@ -267,10 +269,11 @@ TargetChoice choose_targets(const std::optional<std::string>& flag,
                                 choice->chosen_by));
     }
   }
-  if (choice) {
-    return *choice;
+  if (!choice) {
+    choice = resolver ? resolver->by_default() : TargetChoice();
   }
-  return resolver ? resolver->by_default() : TargetChoice();
+  choice->asked_gpus = resolver && resolver->asked_gpus();
+  return *choice;
 }
 
 } // namespace cupack::toolchain

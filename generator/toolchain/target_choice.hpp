@@ -9,6 +9,7 @@ namespace cupack::toolchain {
 struct TargetChoice {
   target::Targets targets{};
   std::string chosen_by{}; ///< "--targets", "the recipe", "the GPUs present", ...
+  bool asked_gpus = false; ///< If so, the variables that hide GPUs count.
 };
 
 /// Takes the first of: `flag` (--targets), CUPACK_TARGETS, the recipe, the rest of

@@ -225,17 +225,13 @@ void Transaction::sync(const std::vector<Path>& paths) const {
   if (!options_.durable) {
     return;
   }
-  try {
-    // Undoing a change must not be interrupted, and parallel_for() would be.
-    if (!base::interrupted()) {
-      base::parallel_for(paths.size(), sync_threads,
-                         [&](std::size_t i) { base::sync_path(paths[i]); });
-      return;
-    }
-  } catch (const std::system_error&) {
-    // The threads could not be started.
+  // Undoing a change must not be interrupted, and parallel_for() would be.
+  if (base::interrupted()) {
+    std::for_each(paths.begin(), paths.end(), base::sync_path);
+  } else {
+    base::parallel_for(paths.size(), sync_threads,
+                       [&](std::size_t i) { base::sync_path(paths[i]); });
   }
-  std::for_each(paths.begin(), paths.end(), base::sync_path);
 }
 
 /// A hard link, or where that cannot be, such as across file systems, a copy.

@@ -82,7 +82,8 @@ int run_check(const Arguments& arguments, Console& console) {
   for (const auto& device : described.devices) {
     checks.push_back({device});
   }
-  auto opened = release::open_package(arguments.path("PACKAGE"), optional_trust(arguments));
+  auto opened =
+      release::open_package(arguments.path("PACKAGE"), optional_trust(arguments), console);
   const auto modules = chosen_modules(arguments, opened.manifest());
   report::require_drivers_that_can_link(opened);
   if (described.future_release) {
@@ -132,7 +133,7 @@ Command check_command() {
           "driver. Without it, every module is loaded on each GPU that is present. The exit code "
           "is 1 if some module has no image on some GPU.",
       .options = {{.name = "PACKAGE",
-                   .help = "A package tree or archive",
+                   .help = "A package tree, an archive or a release's address",
                    .takes = Takes::path,
                    .required = true},
                   list_option("--gpu",

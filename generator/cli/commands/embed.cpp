@@ -15,7 +15,8 @@ int run_embed(const Arguments& arguments, Console& console) {
   if (arguments.has("--targets")) {
     selection.targets = target::parse_targets(base::join(arguments.values("--targets"), ","));
   }
-  const auto package = release::open_package(arguments.path("PACKAGE"), optional_trust(arguments));
+  const auto package =
+      release::open_package(arguments.path("PACKAGE"), optional_trust(arguments), console);
   const auto& manifest = package.manifest();
   const auto parts = install::select_parts(manifest, package.parts, selection);
   auto targets = manifest.targets();
@@ -54,7 +55,7 @@ Command embed_command() {
                          "Compile the source into the program, and give NAME_embedded to "
                          "cupack_open_embedded. The signature is embedded too.",
           .options = {{.name = "PACKAGE",
-                       .help = "A package tree or archive",
+                       .help = "A package tree, an archive or a release's address",
                        .takes = Takes::path,
                        .required = true},
                       {.name = "--output",

@@ -160,6 +160,9 @@ base::Strings variables_read(const Project& project, const ConfigOptions& option
   std::set<std::string> names;
   const auto add = [&](const base::Strings& more) { names.insert(more.begin(), more.end()); };
   add(toolchain::target_variables());
+  if (project.targets.asked_gpus) {
+    add({"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"});
+  }
   if (needs_toolchain(project.recipe, options)) {
     add(options.nvcc ? base::Strings() : toolchain::nvcc_variables());
     add(toolchain::compiler_variables());

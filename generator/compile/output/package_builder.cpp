@@ -51,11 +51,12 @@ void check_readable(const package::Manifest& manifest, const base::Path& staged)
 
 } // namespace
 
-PackageBuilder::PackageBuilder(const Project& project, const Options& options, FileIndex& files)
+PackageBuilder::PackageBuilder(const Project& project, const Options& options, FileIndex& files,
+                               base::Reporter& reporter)
     : project_(project), options_(options),
       tree_(options.run.shard ? nullptr
-                              : std::make_unique<tree::TreeWriter>(options.run.tree,
-                                                                   project.recipe.package.name)),
+                              : std::make_unique<tree::TreeWriter>(
+                                    options.run.tree, project.recipe.package.name, reporter)),
       stager_(tree_.get(), project.recipe.package.name, options.output.libdir,
               puts_static_in_dev(project, options.output)) {
   const auto& recipe = project.recipe;

@@ -8,7 +8,8 @@ namespace cupack::compile {
 class PackageBuilder {
 public:
   /// Stages the recipe's headers and licences. A shard reads them, but writes nothing.
-  PackageBuilder(const Project& project, const Options& options, FileIndex& files);
+  PackageBuilder(const Project& project, const Options& options, FileIndex& files,
+                 base::Reporter& reporter);
 
   /// For the modules' files.
   const Stager& stager() const { return stager_; }

@@ -88,7 +88,7 @@ TreeUpdate::Outcome TreeUpdate::run(ModuleBuilder& modules, const UpToDateCheck&
     lock_check_.check_early(inputs_, files_);
     for (int attempt = 1;; ++attempt) {
       messages_.start_attempt();
-      PackageBuilder package(project_, options_, files_);
+      PackageBuilder package(project_, options_, files_, messages_);
       auto results = modules.build(files_, package.stager(), messages_);
       result = {.images = list_images(results, result.images),
                 .triggers =

@@ -13,7 +13,7 @@ namespace {
 class Finishing : public testing::Test {
 protected:
   package::Manifest write_package() {
-    return PackageBuilder(project, options, files).commit({}, {}, {});
+    return PackageBuilder(project, options, files, base::silent_reporter()).commit({}, {}, {});
   }
   void write_flat(const package::Manifest& manifest) {
     FlatFiles(folder / "flat", {project, manifest, folder.path(), folder.path()}).commit();

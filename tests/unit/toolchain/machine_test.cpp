@@ -175,6 +175,7 @@ TEST_F(FakeMachine, OptionalNativeIsLeftOutWithoutAGpu) {
   const auto choice =
       choose_targets("native?", target::parse_request("native?"), &cuda_13, reporter);
   EXPECT_EQ(choice.chosen_by, "CUDAARCHS");
+  EXPECT_TRUE(choice.asked_gpus);
   EXPECT_TRUE(refuses([&] { chosen("native,80"); }, ErrorKind::failed, "needs a GPU"));
 
   folder.script("bin/nvidia-smi", "echo '0, H100, 9.0, 580.1, 8 MiB\n1, P4, 6.1, 580.1, 8 MiB'");
