@@ -5,8 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <clocale>
+#include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
@@ -45,11 +49,20 @@ Json number_of(std::string_view text) {
     return whole;
   }
   double real = 0;
-  const bool tiny = text.find('-', 1) != std::string_view::npos;
-  if (std::from_chars(text.data(), end, real).ec != std::errc() && !tiny) {
+  if (std::from_chars(text.data(), end, real).ec != std::errc()) {
+    // from_chars() does not say whether the number is too large or too close to zero.
+    static auto* const plain_locale = ::newlocale(LC_ALL_MASK, "C", nullptr);
+    real = ::strtod_l(std::string(text).c_str(), nullptr, plain_locale);
+  }
+  if (std::isinf(real)) {
     throw invalid_json("a number is too large");
   }
   return real;
+}
+
+/// The characters at the start of `text` that a number may have.
+std::string_view leading_number(std::string_view text) {
+  return text.substr(0, text.find_first_not_of("0123456789+-.eE"));
 }
 
 /// The quote that closes a string whose text begins at `start`, or `end`.
@@ -87,6 +100,31 @@ const char* closing_bracket(const char* at, const char* end) {
   return at;
 }
 
+/// `text` with at most two digits in a row in any number, which leaves the syntax as right or wrong
+/// as it was. Blanks keep everything at its offset.
+std::string with_short_numbers(std::string_view text) {
+  std::string out;
+  out.reserve(text.size());
+  while (out.size() < text.size()) {
+    const auto rest = text.substr(out.size());
+    if (rest.front() == '"') {
+      out += rest.substr(0, closing_quote(rest.data() + 1, rest.data() + rest.size()) -
+                                rest.data() + 1);
+    } else if (const auto number = leading_number(rest); number.empty()) {
+      out += rest.front();
+    } else {
+      const auto end = out.size() + number.size();
+      std::size_t digits = 0;
+      for (const char c : number) {
+        digits = is_digit(c) ? digits + 1 : 0;
+        out.append(digits <= 2 ? 1 : 0, c);
+      }
+      out.resize(end, ' ');
+    }
+  }
+  return out;
+}
+
 } // namespace
 
 /// Builds a value from the events of RapidJSON's reader, which gives the methods their names.
@@ -94,24 +132,25 @@ const char* closing_bracket(const char* at, const char* end) {
 class JsonReader : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonReader> {
 public:
   static Json read(std::string_view text, Json::Route skip) {
-    JsonReader handler(text, skip);
-    const auto result =
-        rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(handler.stream_, handler);
-    if (result.IsError()) {
-      throw invalid_json(fmt::format("at byte {}: {}", result.Offset(),
-                                     rapidjson::GetParseError_En(result.Code())));
+    // RapidJSON refuses a number for its exponent or its length alone, as it does 0e999. It is then
+    // shown short ones, while their values still come from `text`.
+    auto json = JsonReader(text, text, skip).run();
+    if (!json) {
+      json = JsonReader(text, with_short_numbers(text), skip).run();
     }
-    if (handler.stream_.Tell() != text.size()) {
-      throw invalid_json("it has a NUL");
+    if (!json) {
+      throw invalid_json("a number is too large");
     }
-    return std::move(handler.top_);
+    return std::move(*json);
   }
 
   // NOLINTBEGIN(readability-identifier-naming)
   bool Null() { return add(nullptr); }
   bool Bool(bool value) { return add(value); }
-  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    return add(number_of({text, size}));
+  bool RawNumber(const char* shown, rapidjson::SizeType size, bool /*copy*/) {
+    return add(number_of(stream_.begin_ == text_.data()
+                             ? std::string_view(shown, size)
+                             : leading_number(text_.substr(stream_.Tell() - size))));
   }
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
     return add(checked_string({text, size}));
@@ -133,8 +172,25 @@ private:
     bool on_route = false;
   };
 
-  JsonReader(std::string_view text, Json::Route skip)
-      : stream_(text.data(), text.size()), skip_(skip) {}
+  JsonReader(std::string_view text, std::string_view shown, Json::Route skip)
+      : text_(text), stream_(shown.data(), shown.size()), skip_(skip) {}
+
+  /// Nothing if RapidJSON takes a number for too big.
+  std::optional<Json> run() {
+    const auto result =
+        rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(stream_, *this);
+    if (result.Code() == rapidjson::kParseErrorNumberTooBig) {
+      return std::nullopt;
+    }
+    if (result.IsError()) {
+      throw invalid_json(fmt::format("at byte {}: {}", result.Offset(),
+                                     rapidjson::GetParseError_En(result.Code())));
+    }
+    if (stream_.Tell() != text_.size()) {
+      throw invalid_json("it has a NUL");
+    }
+    return std::move(top_);
+  }
 
   bool next_is_on_route() const {
     if (open_.empty()) {
@@ -205,6 +261,7 @@ private:
     }
   }
 
+  std::string_view text_;
   rapidjson::MemoryStream stream_;
   Json::Route skip_;
   std::vector<Open> open_;

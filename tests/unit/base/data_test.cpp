@@ -141,6 +141,30 @@ TEST(Json, NumbersAreExactAndStringsAreUnicode) {
   }
 }
 
+TEST(Json, ANumberIsJudgedByItsValueAndNotItsLength) {
+  const std::string zeros(400, '0');
+  const std::map<std::string, double> values{{"0e999", 0},
+                                             {"-0.0E+99999999999999999999", 0},
+                                             {"0." + zeros + "1", 0},
+                                             {"0." + zeros + "1e401", 1},
+                                             {"1" + zeros + "e-399", 10},
+                                             {"1e-99999999999999999999", 0},
+                                             {"5e-324", 5e-324}};
+  for (const auto& [text, value] : values) {
+    const auto json = Json::parse(R"(["\"12345", 12345, )" + text + ", 0.12345]");
+    EXPECT_EQ(json, Json::array().push("\"12345").push(12345).push(json.items()[2]).push(0.12345));
+    EXPECT_EQ(json.items()[2].number(), value) << text;
+  }
+  constexpr std::array route{"a"sv};
+  EXPECT_EQ(Json::skim(R"({"b": 0e999, "a": [1e999], "c": 123})", route).at("c").integer(), 123);
+  for (const auto& text : Strings{"1e999", "-1" + zeros + "e-1", "0." + zeros + "1e999", "0123",
+                                  "123.", "123e", "123e5e5", "+123", "\"123"}) {
+    EXPECT_TRUE(
+        refuses([&] { Json::parse("[0e999, " + text + "]"); }, ErrorKind::failed, "not valid JSON"))
+        << text;
+  }
+}
+
 TEST(Json, SkimmingRefusesTheSameOutsideItsRoute) {
   const auto nested = [](std::size_t depth) {
     return R"({"a": )" + std::string(depth, '[') + "0" + std::string(depth, ']') + "}";
