@@ -17,6 +17,9 @@ constexpr std::uint64_t max_listing_bytes = 1'000'000;
 constexpr std::uint64_t max_files = 500'000;
 /// For a recipe's matrices. The manifest of many more would be over max_json_values.
 constexpr std::size_t max_modules = 250'000;
+/// For the lists of all a recipe's modules together: each module has its own copy of [build]'s, and
+/// of its table's.
+constexpr std::uint64_t max_module_list_bytes = 256'000'000;
 constexpr std::uint64_t max_file_bytes = 16'000'000'000;
 constexpr std::uint64_t max_package_bytes = 64'000'000'000;
 

@@ -185,42 +185,123 @@ base::Strings read_sources(const Node& table, ModuleKind kind, Globber& globber)
   return sources;
 }
 
-/// `room` is how many more modules the recipe may have. It is checked before any is made.
-std::vector<Module> expand_matrix(const Node& matrix, std::vector<Module> modules,
-                                  std::size_t room) {
-  std::size_t count = modules.size();
-  for (const auto& axis : matrix.entries()) {
-    count *= axis.items().size();
-    if (count > room) {
-      throw matrix.error(fmt::format("this matrix takes the recipe over the limit of {} modules",
-                                     package::max_modules),
-                         "it makes a module for every combination of its values; list fewer");
-    }
+/// About the memory that an entry of a list takes.
+std::uint64_t weight_of(std::string_view entry) { return sizeof(std::string) + entry.size(); }
+
+std::uint64_t weight_of(const base::Strings& list) {
+  std::uint64_t bytes = 0;
+  for (const auto& entry : list) {
+    bytes += weight_of(entry);
   }
-  for (const auto& axis : matrix.entries()) {
-    if (axis.key() != base::c_identifier(axis.key()) || axis.items().empty()) {
-      throw axis.error("a matrix maps a macro's name to a list of values");
-    }
-    std::vector<Module> wider;
-    for (const auto& module : modules) {
-      for (const auto* value : axis.items()) {
-        auto& added = wider.emplace_back(module);
-        added.name += name_from('_' + value->word());
-        added.settings.defines.push_back(axis.key() + '=' + value->word());
-      }
-    }
-    modules = std::move(wider);
-  }
-  return modules;
+  return bytes;
 }
 
+/// What each module of `table` holds a copy of, apart from its sources and its matrix's values.
+std::uint64_t weight_of_common(const Module& common, const Node& table) {
+  const auto& [include, defines, flags, host_flags, externals] = common.settings;
+  std::uint64_t bytes = common.when ? common.when->feature.size() : 0;
+  for (const auto* list :
+       {&include, &defines, &flags, &host_flags, &externals, &common.exports, &common.links}) {
+    bytes += weight_of(*list);
+  }
+  if (const auto* only = table.find("only")) {
+    for (const auto* item : only->items()) {
+      bytes += 8 * item->word().size(); // A word may hold many conditions.
+    }
+  }
+  return bytes;
+}
+
+/// How many more modules a recipe may have, and how much in their lists. A short recipe can ask for
+/// any amount of both, so room is taken before a module is made.
+class Room {
+public:
+  void take_modules(std::uint64_t count, const Node& place) {
+    if (count > modules_) {
+      throw place.error(
+          fmt::format("this takes the recipe over the limit of {} modules", package::max_modules),
+          "a matrix makes a module for every combination of its values; list fewer");
+    }
+    modules_ -= count;
+  }
+
+  void take_bytes(std::uint64_t bytes, const Node& place) {
+    if (bytes > bytes_) {
+      throw place.error(
+          fmt::format("this takes the recipe over the limit of {} for its modules' lists",
+                      base::human_size(package::max_module_list_bytes)),
+          "every module has its own defines, flags and sources; make fewer modules, or move "
+          "defines into a header");
+    }
+    bytes_ -= bytes;
+  }
+
+private:
+  std::uint64_t modules_ = package::max_modules;
+  std::uint64_t bytes_ = package::max_module_list_bytes;
+};
+
+/// The combinations of a `matrix`. Without one there is a single combination, which adds nothing.
+class Matrix {
+public:
+  explicit Matrix(const Node* table) {
+    if (table == nullptr) {
+      return;
+    }
+    for (const auto& entry : table->entries()) {
+      if (entry.key() != base::c_identifier(entry.key()) || entry.items().empty()) {
+        throw entry.error("a matrix maps a macro's name to a list of values");
+      }
+      auto& axis = axes_.emplace_back(Axis{entry.key()});
+      for (const auto* value : entry.items()) {
+        axis.values.push_back(value->word());
+      }
+      size_ = std::min<std::uint64_t>(size_ * axis.values.size(), package::max_modules + 1);
+    }
+  }
+
+  /// Counts no further than just past the limit on modules.
+  std::uint64_t size() const { return size_; }
+
+  /// What all the combinations add to one module. A value is in both a define and the name.
+  std::uint64_t weight() const {
+    std::uint64_t bytes = 0;
+    for (const auto& [macro, values] : axes_) {
+      for (const auto& value : values) {
+        bytes += (weight_of(macro) + 2 * value.size()) * (size_ / values.size());
+      }
+    }
+    return bytes;
+  }
+
+  Module apply(Module module, std::uint64_t combination) const {
+    auto& defines = module.settings.defines;
+    defines.reserve(defines.size() + axes_.size());
+    auto stride = size_;
+    for (const auto& [macro, values] : axes_) {
+      stride /= values.size();
+      const auto& value = values[combination / stride % values.size()];
+      module.name += name_from('_' + value);
+      defines.push_back(fmt::format("{}={}", macro, value));
+    }
+    return module;
+  }
+
+private:
+  struct Axis {
+    std::string macro{};
+    base::Strings values{};
+  };
+
+  std::vector<Axis> axes_;
+  std::uint64_t size_ = 1;
+};
+
 std::vector<Module> read_table(const Node& table, const Module& common, Globber& globber,
-                               std::size_t room) {
-  std::vector<Module> modules;
+                               Room& room) {
+  std::vector<std::pair<std::string, base::Strings>> families;
   const auto add = [&](const std::string& name, base::Strings sources) {
-    auto& module = modules.emplace_back(common);
-    module.name = module.family = name;
-    module.sources = std::move(sources);
+    families.emplace_back(name, std::move(sources));
   };
   const auto* name = table.find("name");
   const auto sources =
@@ -239,8 +320,25 @@ std::vector<Module> read_table(const Node& table, const Module& common, Globber&
                                   sources.size()),
                       "leave out 'name' to get one module for each file");
   }
-  const auto* matrix = table.find("matrix");
-  return matrix != nullptr ? expand_matrix(*matrix, std::move(modules), room) : modules;
+  const auto* matrix_table = table.find("matrix");
+  const Matrix matrix(matrix_table);
+  const Node& place = matrix_table != nullptr ? *matrix_table : table;
+  const auto count = families.size() * matrix.size();
+  room.take_modules(count, place);
+  room.take_bytes(count * weight_of_common(common, table) + matrix.size() * weight_of(sources) +
+                      families.size() * matrix.weight(),
+                  place);
+  std::vector<Module> modules;
+  modules.reserve(count);
+  for (auto& [family, files] : families) {
+    Module plain = common;
+    plain.name = plain.family = family;
+    plain.sources = std::move(files);
+    for (std::uint64_t combination = 0; combination < matrix.size(); ++combination) {
+      modules.push_back(matrix.apply(plain, combination));
+    }
+  }
+  return modules;
 }
 
 std::string describe_origin(const Module& module) {
@@ -249,17 +347,26 @@ std::string describe_origin(const Module& module) {
 
 /// Refuses a shared module that links another module of the package. Modules are built separately,
 /// so the linker would not find it, or would take a system library of that name.
-void check_shared_links(const Module& module, const std::vector<Module>& all, const Node& table) {
-  if (module.kind != ModuleKind::shared_library || module.prebuilt) {
-    return;
+void check_shared_links(const std::vector<Module>& modules,
+                        const std::vector<const Node*>& tables) {
+  std::set<std::string_view> libraries;
+  for (const auto& module : modules) {
+    if (!module.kind || package::is_host_kind(*module.kind)) {
+      libraries.insert(module.name);
+    }
   }
-  for (const auto& other : all) {
-    const bool may_be_a_library = !other.kind || package::is_host_kind(*other.kind);
-    if (&other != &module && may_be_a_library && base::contains(module.links, other.name)) {
-      throw table.at("links").error(
-          fmt::format("the shared module {} cannot link {}, another module of this package",
-                      base::quote(module.name), base::quote(other.name)),
-          "give it those sources too, or make it static");
+  for (std::size_t i = 0; i < modules.size(); ++i) {
+    const auto& module = modules[i];
+    if (module.kind != ModuleKind::shared_library || module.prebuilt) {
+      continue;
+    }
+    for (const auto& link : module.links) {
+      if (link != module.name && libraries.contains(link)) {
+        throw tables[i]->at("links").error(
+            fmt::format("the shared module {} cannot link {}, another module of this package",
+                        base::quote(module.name), base::quote(link)),
+            "give it those sources too, or make it static");
+      }
     }
   }
 }
@@ -331,11 +438,11 @@ std::vector<Module> read_modules(const Node& list, const Settings& defaults,
   // Names that differ only in case or punctuation would share a macro in config.h.
   std::map<std::string, std::size_t> by_macro;
   SymbolNames symbols;
+  Room room;
   for (const auto* table : list.items()) {
     table->allow(with_settings_keys({"name", "kind", "sources", "exclude", "only", "optional",
                                      "when", "budget", "matrix", "exports", "links", "rdc",
                                      "prebuilt", "prebuilt-env", "sha256", "symbol", "soversion"}));
-    const auto room = package::max_modules - std::min(modules.size(), package::max_modules);
     for (auto& module :
          read_table(*table, read_common(*table, defaults, features), globber, room)) {
       checked_name(module.name, *table);
@@ -349,14 +456,13 @@ std::vector<Module> read_modules(const Node& list, const Settings& defaults,
       }
       if (const auto* pattern = table->find("symbol")) {
         module.symbol = symbols.take(*pattern, module.name);
+        room.take_bytes(3 * module.symbol->size(), *pattern); // `symbols` keeps two more.
       }
       modules.push_back(std::move(module));
       tables.push_back(table);
     }
   }
-  for (std::size_t i = 0; i < modules.size(); ++i) {
-    check_shared_links(modules[i], modules, *tables[i]);
-  }
+  check_shared_links(modules, tables);
   std::sort(modules.begin(), modules.end(),
             [](const Module& a, const Module& b) { return a.name < b.name; });
   return modules;

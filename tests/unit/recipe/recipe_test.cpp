@@ -138,6 +138,27 @@ TEST_F(RecipeFile, RefusesWhatNoPackageCouldHold) {
       rejects(package_table + "headers = 'h/.cupack-x.h'", "cannot go into a package", "rename"));
 }
 
+TEST_F(RecipeFile, RefusesListsThatAMatrixWouldMultiplyPastTheLimit) {
+  std::string matrix = "[module.matrix]\n";
+  for (char axis = 'A'; axis <= 'E'; ++axis) {
+    matrix += std::string{axis} + " = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]\n";
+  }
+  std::string list;
+  std::string single_values;
+  for (int i = 0; i < 2000; ++i) {
+    list += "'90',";
+    single_values += "M" + std::to_string(i) + " = [1]\n";
+  }
+  const std::string long_word(20'000, 'x');
+  for (const auto& rest :
+       base::Strings{"defines = [" + list + "]\n" + matrix, "only = [" + list + "]\n" + matrix,
+                     matrix + "[build]\nflags = ['" + long_word + "']", matrix + single_values,
+                     matrix + "F = ['" + long_word + "']"}) {
+    EXPECT_TRUE(rejects(module_table + rest, "for its modules' lists", "fewer modules"))
+        << rest.substr(0, 40);
+  }
+}
+
 TEST_F(RecipeFile, WhenTakesNoList) {
   EXPECT_TRUE(rejects(module_table + "when = ['a', 'b']", "one feature, not a list", "when = "));
 }
