@@ -134,16 +134,23 @@ void identify_host_compiler(Toolchain& toolchain, const std::string& name,
   }
 }
 
+std::map<std::string, base::Sha256> digests_of(const std::map<std::string, base::Path>& by_role,
+                                               const base::Memo& memo) {
+  std::map<std::string, base::Sha256> digests;
+  std::vector<std::function<void()>> jobs;
+  for (const auto& tool : by_role) {
+    jobs.emplace_back(
+        [&, digest = &digests[tool.first]] { *digest = remembered_digest(tool.second, memo); });
+  }
+  side_by_side(jobs);
+  return digests;
+}
+
 void hash_tools(Toolchain& toolchain, const base::Memo& memo) {
-  const std::vector<std::pair<std::string, base::Path>> tools(toolchain.tools.begin(),
-                                                              toolchain.tools.end());
-  std::vector<base::Sha256> digests(tools.size());
-  base::parallel_for(tools.size(), base::core_count(),
-                     [&](std::size_t i) { digests[i] = remembered_digest(tools[i].second, memo); });
+  toolchain.facts.tools = digests_of(toolchain.tools, memo);
   base::Sha256Hasher identity;
-  for (std::size_t i = 0; i < tools.size(); ++i) {
-    toolchain.facts.tools[tools[i].first] = digests[i];
-    identity.field(tools[i].first).field(digests[i].view());
+  for (const auto& [role, digest] : toolchain.facts.tools) {
+    identity.field(role).field(digest.view());
   }
   toolchain.facts.identity = identity.field(toolchain.facts.host_compiler).finish();
 }
@@ -157,7 +164,8 @@ std::string stamps_of(const Toolchain& toolchain, const std::string& host_name) 
 }
 
 std::string digest_of_answers(const Toolchain& toolchain) {
-  return base::Sha256Hasher().fields(toolchain.wrapper_words).finish().hex();
+  // Not SHA-256, whose library takes a third of a build that has nothing to do to start.
+  return base::Checksum::of(base::join(toolchain.wrapper_words, {"\0", 1})).hex();
 }
 
 /// Runs nvcc and the host compiler to fill in `toolchain`. Returns the same facts, to be
@@ -167,8 +175,10 @@ Json query_tools(Toolchain& toolchain, const base::Memo& memo) {
   const auto ask = [&](const base::Strings& arguments) {
     return output_of(toolchain.invocation(arguments), scratch);
   };
-  toolchain.facts.cuda = read_version(ask({"--version"}), toolchain.nvcc.path);
-  const auto help = ask({"--help"});
+  std::string version;
+  std::string help;
+  side_by_side({[&] { version = ask({"--version"}); }, [&] { help = ask({"--help"}); }});
+  toolchain.facts.cuda = read_version(version, toolchain.nvcc.path);
   toolchain.targets = read_targets(help);
   toolchain.has_random_seed = base::contains(help, "--frandom-seed");
   if (toolchain.targets.empty()) {
@@ -180,7 +190,9 @@ Json query_tools(Toolchain& toolchain, const base::Memo& memo) {
   const auto gencode = fmt::format("arch={},code={}", oldest.as_ptx().name(), oldest.name());
   const auto host_name = locate_tools(
       toolchain, parse_dry_run(ask({"--dryrun", "--fatbin", "-gencode", gencode, "probe.cu"})));
-  identify_host_compiler(toolchain, host_name, scratch);
+  // The toolkit's large programs are hashed meanwhile; hash_tools() then finds them in the memo.
+  side_by_side({[&] { identify_host_compiler(toolchain, host_name, scratch); },
+                [&, toolkit = toolchain.tools] { digests_of(toolkit, memo); }});
   const auto stamps = stamps_of(toolchain, host_name);
   hash_tools(toolchain, memo);
   toolchain.wrapper_words = ask_wrappers(toolchain);

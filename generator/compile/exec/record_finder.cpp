@@ -70,7 +70,8 @@ RecordFinder::NewReads RecordFinder::add_reads(const FileAccesses& accesses,
     auto answer = files_.examine(path, aspect);
     // A file that the tool lists was there, even if nothing else is known of it.
     bool as_found = found.value_or(answer) == answer && !(listed && answer.empty());
-    if (concerns_a_file(aspect) && (checked == nullptr || *checked != path)) {
+    // Where the tool's own finding is not known, ours must have held for as long as it ran.
+    if (!found && concerns_a_file(aspect) && (checked == nullptr || *checked != path)) {
       as_found = files_.unchanged_since(path, start) && as_found;
       checked = &path;
     }

@@ -38,7 +38,7 @@ std::string digest_of_environment() {
     }
   }
   std::sort(variables.begin(), variables.end());
-  return base::Sha256Hasher().fields(variables).finish().hex();
+  return base::Checksum::of(base::join(variables, {"\0", 1})).hex();
 }
 
 const std::optional<base::Sha256>& FileIndex::File::digest() {

@@ -1,6 +1,7 @@
 #include "compile/inputs/path_state.hpp"
 
 #include <array>
+#include <cerrno>
 #include <sys/stat.h>
 
 namespace cupack::compile {
@@ -16,14 +17,18 @@ std::string raw_bytes(const std::array<std::uint64_t, Count>& numbers) {
 PathState PathState::of(const char* path) {
   PathState state;
   struct stat status {};
-  if (::lstat(path, &status) != 0) {
+  const auto unreachable = [&] {
+    state.mode = errno == ELOOP ? S_IFLNK : 0;
     return state;
+  };
+  if (::lstat(path, &status) != 0) {
+    return unreachable();
   }
   if (S_ISLNK(status.st_mode)) {
     std::error_code gone;
     state.link = std::filesystem::read_symlink(path, gone);
     if (::stat(path, &status) != 0) {
-      return state;
+      return unreachable();
     }
   }
   const auto nanoseconds = [](const timespec& time) {

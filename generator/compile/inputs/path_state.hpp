@@ -6,7 +6,9 @@ namespace cupack::compile {
 
 /// What is at a path just now, without opening it.
 struct PathState {
-  std::uint64_t mode = 0; ///< Through links, like the next two. 0 if there is nothing.
+  /// Through links, like the next two. 0 if there is nothing, and S_IFLNK for links that go round
+  /// in a loop, at which a compiler stops where it would pass over nothing.
+  std::uint64_t mode = 0;
   std::uint64_t device = 0;
   base::Stamp stamp{};
   std::string link{}; ///< The target, if the path itself is a link.

@@ -33,7 +33,7 @@ struct cupack_event {
   uint32_t length; /* With all that follows. Written last, so 0 means that the writer died. */
   uint16_t kind;
   uint16_t succeeded;
-  /* What was at the path, through links. All 0 if nothing was. */
+  /* What was at the path, through links. All 0 if nothing was; a loop of links is S_IFLNK. */
   uint64_t mode;
   uint64_t inode;
   uint64_t size;

@@ -114,6 +114,8 @@ void record_access(enum cupack_event_kind kind, int folder, const char* path, in
     event.size = (uint64_t)found.st_size;
     event.modified_ns = nanoseconds(found.st_mtim);
     event.changed_ns = nanoseconds(found.st_ctim);
+  } else if (!absent && errno == ELOOP) {
+    event.mode = S_IFLNK;
   }
   char start[PATH_MAX];
   start[0] = '\0';

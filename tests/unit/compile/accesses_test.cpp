@@ -70,6 +70,8 @@ TEST_F(Accesses, HoldUntilWhatTheToolFoundDiffers) {
       {"read x < link/v.h", "ln -sfn two link", "'link/v.h' changed"},
       {"test -f new/v.h", "mkdir new", "holds"},
       {"test -f new/v.h", "ln -s one new", "'new/v.h' appeared"},
+      {"test -f new/v.h", "ln -s new new", "'new/v.h' appeared"},
+      {"test -f loop/v.h", "rm loop", "'loop/v.h' is gone"},
       {"test -f one/v.h", "echo 3 > one/v.h", "holds"},
       {"test -f one/v.h", "rm one/v.h", "'one/v.h' is gone"},
       {"test -x one/v.h", "chmod +x one/v.h", "'one/v.h' changed"},
@@ -84,7 +86,7 @@ TEST_F(Accesses, HoldUntilWhatTheToolFoundDiffers) {
   for (const auto& [tool, edit, expected] : cases) {
     cache.local.clear();
     shell("rm -rf ./*; mkdir one two; echo once > one/v.h; echo 2 > two/v.h; ln -s one link;"
-          "cp -p one/v.h twin.h; echo '#!/bin/sh' > tool; chmod +x tool");
+          "ln -s loop loop; cp -p one/v.h twin.h; echo '#!/bin/sh' > tool; chmod +x tool");
     record(tool);
     EXPECT_EQ(verdict(), "holds") << tool;
     shell(edit);

@@ -21,8 +21,7 @@ bool blames_memory(const std::string& output) {
 
 TEST(ToolFailure, LackOfMemoryIsKnownByTheToolsOwnWords) {
   for (const auto* output :
-       {"terminate called after throwing an instance of 'std::bad_alloc'\n  what():  "
-        "std::bad_alloc",
+       {"terminate called after throwing an instance of 'std::bad_alloc'",
         "k.cu(9): catastrophic error: out of memory", "LLVM ERROR: out of memory",
         "ptxas fatal   : Memory allocation failure",
         "cc1plus: out of memory allocating 65536 bytes after a total of 1097728 bytes",
