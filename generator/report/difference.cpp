@@ -5,6 +5,7 @@
 
 #include "base/format.hpp"
 #include "package/kernel_json.hpp"
+#include "package/layout.hpp"
 #include "report/contents.hpp"
 #include "report/coverage.hpp"
 
@@ -34,6 +35,24 @@ Set without(const Set& all, const Set& some) {
   std::set_difference(all.begin(), all.end(), some.begin(), some.end(),
                       std::inserter(rest, rest.end()));
   return rest;
+}
+
+/// The name by which a program asks for a shared library. A prebuilt one with a soname of its own
+/// is in the package under that name too.
+std::string soname_of(const package::Manifest& manifest, const package::Library& library) {
+  const auto is_a_module = [&](const std::string& path) {
+    return std::any_of(manifest.modules.begin(), manifest.modules.end(), [&](const auto& module) {
+      return module.second.library && module.second.library->path == path;
+    });
+  };
+  const auto& digest = manifest.files.at(library.path).sha256;
+  const auto copy =
+      std::find_if(manifest.files.begin(), manifest.files.end(), [&](const auto& file) {
+        return file.second.part == package::host_part && file.second.sha256 == digest &&
+               !is_a_module(file.first);
+      });
+  const auto& path = copy != manifest.files.end() ? copy->first : library.path;
+  return path.substr(path.rfind('/') + 1);
 }
 
 /// Compares one module that both packages have.
@@ -208,6 +227,16 @@ private:
   }
 
   void compare_libraries(const package::Library& was, const package::Library& is) {
+    if (before_.kind == package::ModuleKind::shared_library && after_.kind == before_.kind) {
+      const auto old_name = soname_of(packages_.before, was);
+      const auto new_name = soname_of(packages_.after, is);
+      if (old_name != new_name) {
+        add({.kind = Kind::soname,
+             .before = old_name,
+             .after = new_name,
+             .message = from_to("soname", old_name, new_name)});
+      }
+    }
     using Names = std::set<std::string>;
     const Names old_exports(was.exports.begin(), was.exports.end());
     const Names new_exports(is.exports.begin(), is.exports.end());
@@ -260,13 +289,25 @@ void compare_settings(const package::Manifest& before, const package::Manifest& 
 } // namespace
 
 std::string_view kind_name(Change::Kind kind) {
-  constexpr std::array<std::string_view, 18> names{
-      "module_removed",    "module_kind",     "kernel_removed",
-      "parameters",        "coverage_lost",   "export_removed",
-      "machine_code_lost", "min_driver",      "module_added",
-      "kernel_added",      "coverage_gained", "export_added",
-      "target_removed",    "target_added",    "feature",
-      "toolkit",           "resource",        "size"};
+  constexpr std::array<std::string_view, 19> names{"module_removed",
+                                                   "module_kind",
+                                                   "kernel_removed",
+                                                   "parameters",
+                                                   "coverage_lost",
+                                                   "export_removed",
+                                                   "soname",
+                                                   "machine_code_lost",
+                                                   "min_driver",
+                                                   "module_added",
+                                                   "kernel_added",
+                                                   "coverage_gained",
+                                                   "export_added",
+                                                   "target_removed",
+                                                   "target_added",
+                                                   "feature",
+                                                   "toolkit",
+                                                   "resource",
+                                                   "size"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -14,6 +14,7 @@ struct Change {
     parameters,
     coverage_lost,
     export_removed,
+    soname,
     machine_code_lost,
     min_driver,
     module_added,

@@ -81,6 +81,7 @@ std::string markdown_row(const Change& change) {
   // code span.
   const bool quotes = !change.subject.empty() ? change.kind != Change::Kind::resource
                                               : change.kind == Change::Kind::toolkit ||
+                                                    change.kind == Change::Kind::soname ||
                                                     change.kind == Change::Kind::parameters;
   return fmt::format(
       "| {} | {} | {} | {} |\n", code_span(change.module), code_span(kernel_of(change)),

@@ -66,6 +66,24 @@ TEST(Diff, ALibraryMustKeepItsExports) {
             (Strings{"export_removed: no longer exports g", "export_added: now exports n"}));
 }
 
+TEST(Diff, ASharedLibraryMustKeepItsSoname) {
+  const auto with_files = [](const Strings& paths) {
+    auto manifest = test::demo();
+    test::add_library(manifest, "h").path = paths[0];
+    manifest.modules["h"].kind = package::ModuleKind::shared_library;
+    for (const auto& path : paths) {
+      manifest.files[path] = {.part = std::string(package::host_part)};
+    }
+    return manifest;
+  };
+  const auto three = with_files({"lib/libh.so.3"});
+  EXPECT_EQ(changes(three, with_files({"lib/libh.so.4"}), true),
+            Strings{"soname: soname libh.so.3 -> libh.so.4"});
+  EXPECT_EQ(changes(three, with_files({"lib64/libh.so.3"})), Strings{});
+  // Prebuilt, and so under both names.
+  EXPECT_EQ(changes(three, with_files({"lib/libh.so", "lib/libh.so.3"})), Strings{});
+}
+
 TEST(Diff, ResourcesAreListedButBreakNothing) {
   const auto before = test::demo("80", {{.name = "k", .registers = 32}});
   const auto after = test::demo("80", {{.name = "k", .registers = 40}});
