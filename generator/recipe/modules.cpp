@@ -431,13 +431,14 @@ Settings read_settings(const Node& table, Settings settings) {
   return settings;
 }
 
-std::vector<Module> read_modules(const Node& list, const Settings& defaults,
+std::vector<Module> read_modules(const Node& list, std::string_view package,
+                                 const Settings& defaults,
                                  const std::map<std::string, Feature>& features, Globber& globber) {
   std::vector<Module> modules;
   std::vector<const Node*> tables;
   // Names that differ only in case or punctuation would share a macro in config.h.
   std::map<std::string, std::size_t> by_macro;
-  SymbolNames symbols;
+  SymbolNames symbols(package);
   Room room;
   for (const auto* table : list.items()) {
     table->allow(with_settings_keys({"name", "kind", "sources", "exclude", "only", "optional",

@@ -8,7 +8,8 @@
 namespace cupack::recipe {
 
 /// Sorted by name.
-std::vector<Module> read_modules(const Node& list, const Settings& defaults,
+std::vector<Module> read_modules(const Node& list, std::string_view package,
+                                 const Settings& defaults,
                                  const std::map<std::string, Feature>& features, Globber& globber);
 
 /// Adds a table's lists to `settings`.

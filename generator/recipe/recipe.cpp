@@ -222,7 +222,8 @@ void read_document(const Node& top, Recipe& recipe) {
     read_features(*features, recipe);
   }
   if (const auto* modules = top.find("module")) {
-    recipe.modules = read_modules(*modules, defaults, recipe.features, globber);
+    recipe.modules =
+        read_modules(*modules, recipe.package.name, defaults, recipe.features, globber);
   }
   recipe.folders_listed = globber.folders_listed();
 }

@@ -108,8 +108,13 @@ TEST_F(RecipeFile, EachModuleGetsASymbolOfItsOwn) {
   const auto matrix = module_table + "name = '3d-k'\nmatrix = { N = [1, 2] }\nsymbol = ";
   EXPECT_EQ(parse(matrix + "'at_{module}'").modules.at(1).symbol, "at_3d_k_2");
   EXPECT_TRUE(rejects(matrix + "'image'", "'3d-k_1' and '3d-k_2' would both define 'image'"));
-  for (const auto* bad : {"'{module}'", "'a_{name}'", "'x[]; int y'", "'class'"}) {
+  for (const auto* bad :
+       {"'{module}'", "'a_{name}'", "'x[]; int y'", "'class'", "'linux'", "'__GNUC__'"}) {
     EXPECT_TRUE(rejects(matrix + bad, "cannot be the name of a C array")) << bad;
+  }
+  for (const auto* taken : {"'DEMO_IMAGES_H'", "'DEMO_HAS_K'", "'demo_embedded'",
+                            "'demo_embedded_0'", "'cupack_open'"}) {
+    EXPECT_TRUE(rejects(matrix + taken, "cupack's own headers")) << taken;
   }
   EXPECT_TRUE(rejects(module_table + "symbol = 'a'\n[[module]]\nsources = 'a/*'\nsymbol = 'a_size'",
                       "would both define 'a_size'"));
