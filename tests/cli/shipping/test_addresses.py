@@ -55,6 +55,13 @@ def test_it_is_checked_as_sync_checks(cupack, other_key, install, prefix, web):
     assert not prefix.exists()
 
 
+def test_verify_checks_what_is_published_not_what_was_downloaded(cupack, install, web):
+    address = f"{web.url}/demo-1.0.0.index.json"
+    install(address)
+    flip(web.root / "demo-1.0.0-sm_90.tar.zst")
+    assert "is not the archive" in cupack("verify", address, "--allow-unsigned", code=3).stderr
+
+
 def test_assets_that_github_renamed(cupack, key, uses, sync, install, web):
     release(cupack, Package(version="2.0~rc1"), key)
     for path in (cupack.folder / "dist").iterdir():
