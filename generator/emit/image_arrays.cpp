@@ -10,6 +10,9 @@
 namespace cupack::emit {
 namespace {
 
+constexpr std::string_view arrays_banner =
+    "/* Written by cupack, which claims no rights in it. Do not edit. */\n";
+
 /// A fatbin is a header, which ends with the size of the rest, and then entries that stand alone.
 std::string join_fatbins(const base::Strings& fatbins) {
   constexpr std::size_t header_size_at = 6;

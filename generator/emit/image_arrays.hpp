@@ -15,10 +15,6 @@ struct ImageArray {
   bool is_text = false; ///< Its size then counts a closing NUL.
 };
 
-/// What both files below begin with.
-constexpr std::string_view arrays_banner =
-    "/* Written by cupack, which claims no rights in it. Do not edit. */\n";
-
 /// The header and the source that are both named `stem`. They need nothing of cupack's.
 std::string arrays_header(std::string_view stem, const std::vector<ImageArray>& arrays);
 std::string arrays_source(std::string_view stem, const std::vector<ImageArray>& arrays);

@@ -201,8 +201,45 @@ void Flags::add_variable(const std::string& name, const base::Path& root) {
   add(words, root, name);
 }
 
+Language Flags::language_of(std::string_view source) const {
+  std::string kind = source.empty() ? ".cu" : base::Path(source).extension().string();
+  for (std::size_t at = 0; at < nvcc.size() && !source.empty(); ++at) {
+    const std::string& word = nvcc[at];
+    if (takes_words_for_a_tool(word)) {
+      ++at;
+    } else if ((word == "-x" || word == "--x") && at + 1 < nvcc.size()) {
+      kind = '.' + nvcc[++at];
+    } else if (word.starts_with("-x=") || word.starts_with("--x=")) {
+      kind = '.' + word.substr(word.find('=') + 1);
+    }
+  }
+  return kind == ".cu" ? Language::cuda : kind == ".c" ? Language::c : Language::cxx;
+}
+
+base::Strings Flags::host_for(Language language) const {
+  auto words = language == Language::cuda ? project.cuda
+               : language == Language::c  ? project.c
+                                          : project.cxx;
+  base::append(words, host);
+  return words;
+}
+
+base::Strings Flags::pre_includes_for(Language language) const {
+  auto headers = language == Language::cuda ? project.cuda_pre_includes : base::Strings();
+  base::append(headers, pre_includes);
+  return headers;
+}
+
+base::Strings Flags::every_host_flag() const {
+  base::Strings words;
+  for (const auto* list : {&project.c, &project.cxx, &project.cuda, &project.link, &host}) {
+    base::append(words, *list);
+  }
+  return words;
+}
+
 base::Strings Flags::native_options() const {
-  const auto all = base::join(nvcc, " ") + ' ' + base::join(host, " ");
+  const auto all = base::join(nvcc, " ") + ' ' + base::join(every_host_flag(), " ");
   base::Strings options;
   for (const char* option : {"-march=native", "-mcpu=native", "-mtune=native"}) {
     if (base::contains(all, option)) {
@@ -230,6 +267,15 @@ base::Strings Flags::summary() const {
     for (const auto& value : this->*flag.list) {
       words.push_back(
           fmt::format("{}{}{}", flag.short_name, flag.short_name.size() > 2 ? "=" : "", value));
+    }
+  }
+  for (const auto& [label, list] :
+       {std::pair("CFLAGS", &project.c), std::pair("CXXFLAGS", &project.cxx),
+        std::pair("CUDAHOSTFLAGS", &project.cuda),
+        std::pair("CUDAINCLUDE", &project.cuda_pre_includes),
+        std::pair("LDFLAGS", &project.link)}) {
+    for (const auto& flag : *list) {
+      words.push_back(fmt::format("{}={}", label, flag));
     }
   }
   for (const auto& flag : host) {

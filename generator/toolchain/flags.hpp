@@ -7,6 +7,18 @@
 
 namespace cupack::toolchain {
 
+enum class Language : std::uint8_t { c, cxx, cuda };
+
+/// A module's share of the flags of the project around it, for the host compiler.
+struct ProjectFlags {
+  base::Strings c{};
+  base::Strings cxx{};
+  base::Strings cuda{};
+  base::Strings link{};
+  /// Apart from `cuda`, which also goes to a step whose input is preprocessed already.
+  base::Strings cuda_pre_includes{};
+};
+
 /// nvcc flags, grouped by the tool that needs them. nvcc pastes its arguments into a shell command,
 /// which would break up defines and paths, so those bypass nvcc and go straight to the
 /// preprocessor.
@@ -19,7 +31,8 @@ struct Flags {
   base::Strings includes{};
   base::Strings system_includes{};
   base::Strings pre_includes{};
-  base::Strings host{};               ///< For the host compiler.
+  base::Strings host{};               ///< For the host compiler, whatever it is to do.
+  ProjectFlags project{};             ///< These go before `host`, which therefore wins.
   std::optional<std::string> ccbin{}; ///< From -ccbin.
   bool asks_for_threads = false;
   std::set<base::Path> option_files{};
@@ -36,6 +49,13 @@ struct Flags {
   /// Adds the words of NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS.
   void add_variable(const std::string& name, const base::Path& root);
 
+  /// As nvcc would take the file. A device link has no source, and counts as CUDA.
+  Language language_of(std::string_view source) const;
+  /// All that the host compiler gets for that language.
+  base::Strings host_for(Language language) const;
+  base::Strings pre_includes_for(Language language) const;
+  /// `host`, and the flags in `project`.
+  base::Strings every_host_flag() const;
   /// Which of -march=native, -mcpu=native and -mtune=native reach the host compiler.
   base::Strings native_options() const;
   /// Defines and include folders, as GCC takes them.

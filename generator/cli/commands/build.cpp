@@ -51,6 +51,12 @@ void write_for_build_systems(const Arguments& arguments, const compile::Receipt&
     if (const auto folder = arguments.value("--meson")) {
       inputs.push_back(compile::meson_options_file(*folder));
     }
+    if (stamp) {
+      // The stamp stands for the tree, so it is out of date once the tree has gone. This file is
+      // one that no build system will have declared as an output, which would make a cycle.
+      inputs.push_back(base::absolute_path(arguments.path("--output")) /
+                       package::inputs_lock_path(receipt.name));
+    }
     const auto manifest = arguments.path("--output") / package::manifest_path(receipt.name);
     base::write_if_changed(*path, emit::depfile(stamp.value_or(manifest.string()), inputs,
                                                 std::filesystem::current_path()));

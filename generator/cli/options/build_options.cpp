@@ -73,6 +73,20 @@ bool remote_write_by_variable() {
   return value == "1";
 }
 
+/// The names in all the lists that an option was given.
+base::Strings read_names(const Arguments& arguments, const std::string& option,
+                         std::string_view nouns) {
+  base::Strings all;
+  for (const auto& list : arguments.values(option)) {
+    const auto names = base::split(list, ",; ");
+    if (names.empty()) {
+      throw bad_value(option, list, fmt::format("name some {}, or leave the option out", nouns));
+    }
+    all.insert(all.end(), names.begin(), names.end());
+  }
+  return all;
+}
+
 compile::ConfigOptions read_config_options(const Arguments& arguments) {
   compile::ConfigOptions options{.recipe = arguments.value("PATH").value_or("."),
                                  .features = read_features(arguments),
@@ -90,13 +104,7 @@ compile::ConfigOptions read_config_options(const Arguments& arguments) {
   if (arguments.has("--targets")) {
     options.targets = base::join(arguments.values("--targets"), ",");
   }
-  for (const auto& list : arguments.values("--modules")) {
-    const auto names = base::split(list, ",; ");
-    if (names.empty()) {
-      throw bad_value("--modules", list, "name some modules, or leave the option out");
-    }
-    options.modules.insert(options.modules.end(), names.begin(), names.end());
-  }
+  options.modules = read_names(arguments, "--modules", "modules");
   return options;
 }
 
@@ -110,7 +118,8 @@ compile::OutputOptions read_output_options(const Arguments& arguments) {
           .engine = arguments.value("--engine") == "nvcc" ? compile::EngineKind::nvcc
                                                           : compile::EngineKind::staged,
           .static_in_dev = arguments.has("--static-in-dev"),
-          .pc_prefix = arguments.value("--pc-prefix")};
+          .pc_prefix = arguments.value("--pc-prefix"),
+          .flat_files = read_names(arguments, "--flat-files", "files")};
 }
 
 compile::RunOptions read_run_options(const Arguments& arguments) {
@@ -144,6 +153,9 @@ void check_combination(const compile::Options& options, const Arguments& argumen
           fmt::format("{} has no use with --shard, which only fills the cache", name),
           "give it to the last build, the one with --cache-only");
     }
+  }
+  if (!options.output.flat && !options.output.flat_files.empty()) {
+    throw base::usage_error("--flat-files needs --flat", "give the folder for them as --flat DIR");
   }
   if (options.output.variant && !package::is_valid_name(*options.output.variant)) {
     throw bad_value("--variant", *options.output.variant,
@@ -203,7 +215,10 @@ std::vector<Option> build_options() {
           "CUPACK_JOBS"),
       nvcc_option(),
       ccbin_option(),
-      {"--cxx", "COMMAND", "The host compiler and its flags, such as 'ccache g++ -O2 -DNDEBUG'",
+      {"--cxx", "COMMAND", "The project's C++ compiler and flags, such as 'ccache g++ -O2'",
+       Takes::text},
+      {"--cc", "COMMAND", "The project's C compiler and flags", Takes::text},
+      {"--project-libdir", "DIR", "The project's library folder; --libdir is the nearest to it",
        Takes::text},
       {"--meson", "DIR", "Use the build type, flags and libdir of this Meson build folder",
        Takes::folder},
@@ -229,6 +244,7 @@ std::vector<Option> build_options() {
       {"--stamp", "FILE", "Touch this file on success; it is the depfile's target", Takes::file},
       {"--flat", "DIR", "Also keep the generated headers and sources, libraries and objects here",
        Takes::folder},
+      repeatable("--flat-files", "LIST", "Write only these files in the folder of --flat"),
       flag("--quiet", "Print no messages unless the build fails"),
       {.name = "--json", .help = "Print the receipt"},
   };
@@ -240,10 +256,14 @@ compile::Options read_build_options(const Arguments& arguments) {
   if (const auto folder = arguments.value("--meson")) {
     compile::adopt_meson_options(*folder, options);
   }
-  if (const auto command = arguments.value("--cxx")) {
-    compile::adopt_compiler_command(*command, options);
+  compile::adopt_compiler_commands({arguments.value("--cc"), arguments.value("--cxx")}, options);
+  if (const auto libdir = arguments.value("--project-libdir")) {
+    compile::adopt_libdir(*libdir, options);
   }
-  options.output.libdir = arguments.value("--libdir").value_or(options.output.libdir);
+  if (const auto libdir = arguments.value("--libdir")) {
+    options.output.libdir = *libdir;
+    options.config.project.unfit_libdir.reset();
+  }
   check_combination(options, arguments);
   return options;
 }

@@ -3,6 +3,8 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "compile/config/project_flags.hpp"
+#include "package/places.hpp"
 #include "toolchain/dry_run.hpp"
 
 #include <algorithm>
@@ -10,21 +12,35 @@
 namespace cupack::compile {
 namespace {
 
-void put_host_flags_first(base::Strings flags, ConfigOptions& options) {
-  std::optional<std::string> ndebug;
-  for (const auto& flag : flags) {
-    if (flag == "-DNDEBUG" || flag.starts_with("-DNDEBUG=")) {
-      ndebug = flag.substr(2);
-    } else if (flag == "-UNDEBUG") {
-      ndebug.reset();
-    }
+using LanguageFlags = std::optional<base::Strings>;
+
+/// A language for which nothing is given takes what it can from the other.
+void add_language_flags(LanguageFlags c, LanguageFlags cxx, ProjectSettings& project) {
+  const auto c_link = c ? take_link_flags(*c) : base::Strings();
+  base::append(project.link_flags, cxx ? take_link_flags(*cxx) : c_link);
+  base::append(project.c_flags, c ? *c : language_neutral(cxx.value_or(base::Strings())));
+  base::append(project.cxx_flags, cxx ? *cxx : language_neutral(c.value_or(base::Strings())));
+}
+
+/// Returns the command's flags. Its compiler becomes `ccbin`, unless that is set.
+LanguageFlags read_compiler_command(std::string_view option,
+                                    const std::optional<std::string>& command,
+                                    std::optional<std::string>& ccbin) {
+  if (!command) {
+    return std::nullopt;
   }
-  if (ndebug) {
-    std::erase(flags, "-D" + *ndebug);
-    std::erase(flags, "-UNDEBUG");
-    options.defines.insert(options.defines.begin(), *ndebug);
+  base::Strings words;
+  try {
+    words = base::is_program(*command) ? base::Strings{*command} : toolchain::split_words(*command);
+  } catch (const base::Error& error) {
+    throw error.within(option).as(base::ErrorKind::usage);
   }
-  options.host_flags.insert(options.host_flags.begin(), flags.begin(), flags.end());
+  const auto first_flag = std::find_if(words.begin(), words.end(),
+                                       [](const auto& word) { return word.starts_with('-'); });
+  if (!ccbin && first_flag != words.begin()) {
+    ccbin = *std::prev(first_flag);
+  }
+  return base::Strings(first_flag, words.end());
 }
 
 /// Meson's options, as an object of their values.
@@ -58,30 +74,27 @@ base::Strings flags_for_build_type(const base::Json& values) {
   return flags;
 }
 
-} // namespace
-
-void adopt_compiler_command(const std::string& command, Options& options) {
-  base::Strings words;
-  try {
-    words = base::is_program(command) ? base::Strings{command} : toolchain::split_words(command);
-  } catch (const base::Error& error) {
-    throw error.within("--cxx").as(base::ErrorKind::usage);
-  }
-  const auto first_flag = std::find_if(words.begin(), words.end(),
-                                       [](const auto& word) { return word.starts_with('-'); });
-  if (first_flag == words.begin()) {
-    throw base::usage_error(fmt::format("--cxx names no compiler: {}", base::quote(command)),
-                            "give one before any flags, as in --cxx 'g++ -O2'");
-  }
-  if (!options.config.ccbin) {
-    options.config.ccbin = *std::prev(first_flag);
+/// Nothing if the project does not have that language.
+LanguageFlags meson_flags_for(const std::string& language, const base::Json& values) {
+  const auto* arguments = values.find(language + "_args");
+  if (arguments == nullptr) {
+    return std::nullopt;
   }
   base::Strings flags;
-  for (auto flag = first_flag; flag != words.end(); ++flag) {
-    // Clang warns of the linker's flags where it only compiles.
-    (flag->starts_with("-Wl,") ? options.config.link_flags : flags).push_back(*flag);
+  if (const auto* standard = values.find(language + "_std");
+      standard != nullptr && standard->string() != "none") {
+    flags.push_back("-std=" + standard->string());
   }
-  put_host_flags_first(std::move(flags), options.config);
+  base::append(flags, arguments->strings());
+  return flags;
+}
+
+} // namespace
+
+void adopt_compiler_commands(const CompilerCommands& commands, Options& options) {
+  auto cxx = read_compiler_command("--cxx", commands.cxx, options.config.ccbin);
+  auto c = read_compiler_command("--cc", commands.c, options.config.ccbin);
+  add_language_flags(std::move(c), std::move(cxx), options.config.project);
 }
 
 base::Path meson_options_file(const base::Path& build_folder) {
@@ -91,21 +104,38 @@ base::Path meson_options_file(const base::Path& build_folder) {
 void adopt_meson_options(const base::Path& build_folder, Options& options) {
   try {
     const auto values = read_meson_options(build_folder);
-    const std::string language = values.find("cpp_args") != nullptr ? "cpp" : "c";
-    const auto words_of = [&](const std::string& name) {
-      const auto* list = values.find(language + name);
-      return list != nullptr ? list->strings() : base::Strings();
-    };
-    auto flags = flags_for_build_type(values);
-    base::append(flags, words_of("_args"));
-    put_host_flags_first(std::move(flags), options.config);
-    options.config.link_flags = words_of("_link_args");
-    options.output.libdir = values.at("libdir").string();
+    auto& project = options.config.project;
+    const auto common = flags_for_build_type(values);
+    const auto cxx = meson_flags_for("cpp", values);
+    add_language_flags(common, common, project);
+    add_language_flags(meson_flags_for("c", values), cxx, project);
+    if (const auto* link = values.find(cxx ? "cpp_link_args" : "c_link_args")) {
+      base::append(project.link_flags, link->strings());
+    }
+    adopt_libdir(values.at("libdir").string(), options);
   } catch (const base::Error& error) {
     throw base::usage_error(
         "--meson: " + error.message(),
         "give the top of a Meson build folder, as meson.global_build_root() does");
   }
+}
+
+void adopt_libdir(const std::string& libdir, Options& options) {
+  auto folder = (base::Path(libdir) / "").lexically_normal().parent_path().string();
+  const bool fits = package::is_valid_libdir(folder);
+  if (!fits) {
+    base::Path tail;
+    for (const auto& name : base::Path(folder)) {
+      if (base::contains({"lib", "lib32", "lib64", "libx32"}, name.native())) {
+        tail = name;
+      } else if (!tail.empty()) {
+        tail /= name;
+      }
+    }
+    folder = package::is_valid_libdir(tail.native()) ? tail.string() : "lib";
+  }
+  options.output.libdir = folder;
+  options.config.project.unfit_libdir = fits ? std::nullopt : std::optional(libdir);
 }
 
 } // namespace cupack::compile

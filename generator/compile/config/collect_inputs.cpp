@@ -31,6 +31,8 @@ void add_option_settings(const OutputOptions& options, bool has_libraries, Setti
       {options.engine == EngineKind::nvcc, {"--engine", "nvcc", Reach::commands}},
       {options.static_in_dev, {"--static-in-dev", "", Reach::tree}},
       {options.pc_prefix.has_value(), {"--pc-prefix", options.pc_prefix.value_or(""), Reach::tree}},
+      {!options.flat_files.empty(),
+       {"--flat-files", base::join(options.flat_files, ","), Reach::tree}},
   });
   static_assert(std::tuple_size_v<decltype(rows)> == field_count<OutputOptions>(),
                 "each field of OutputOptions needs a row");

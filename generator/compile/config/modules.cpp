@@ -1,8 +1,11 @@
 #include "compile/config/modules.hpp"
 
 #include "base/format.hpp"
+#include "compile/config/project_flags.hpp"
 #include "compile/config/unused_flags.hpp"
 #include "toolchain/host.hpp"
+
+#include <algorithm>
 
 namespace cupack::compile {
 namespace {
@@ -65,14 +68,17 @@ toolchain::Flags flags_for(const recipe::Module& module, const Project& project,
                             "choose it with --ccbin or NVCC_CCBIN");
   }
   flags.add_variable(toolchain::append_variable, root);
+  const auto* toolchain = project.toolchain();
+  add_project_flags(options.project, module, toolchain != nullptr ? toolchain->version().major : 0,
+                    flags);
   flags.defines = last_of_each_define(flags.defines);
   if (package::is_host_kind(*module.kind)) {
     flags.host = {"-fPIC"};
     base::append(flags.host, settings.host_flags);
     base::append(flags.host, options.host_flags);
   }
-  if (module.kind == package::ModuleKind::shared_library) {
-    base::append(flags.host, options.link_flags);
+  if (needs_lto_turned_off(module, flags)) {
+    flags.host.emplace_back("-fno-lto");
   }
   for (auto* list : {&flags.includes, &flags.system_includes, &flags.pre_includes}) {
     make_relative_to_recipe(*list, *project.paths);
@@ -117,6 +123,21 @@ void require_externals(const recipe::Module& module, const ConfigOptions& option
                                           base::quote(module.name), base::quote(name)),
                               fmt::format("give its include folder as --external {}=DIR", name));
     }
+  }
+}
+
+void warn_of_unfit_libdir(const std::vector<ConfiguredModule>& modules, const Options& options,
+                          base::Reporter& reporter) {
+  const auto is_library = [](const ConfiguredModule& module) {
+    const auto& kind = module.recipe->kind;
+    return !module.skipped && kind && package::is_host_kind(*kind);
+  };
+  const auto& libdir = options.config.project.unfit_libdir;
+  if (libdir && std::any_of(modules.begin(), modules.end(), is_library)) {
+    reporter.warning(fmt::format(
+        "the project's libdir is {}, but a package's must lie within its prefix and begin with "
+        "'lib', so its libraries go in {}: install it with the prefix that suits, or give --libdir",
+        base::quote(*libdir), base::quote(options.output.libdir)));
   }
 }
 
@@ -182,6 +203,7 @@ std::vector<ConfiguredModule> configure_modules(const Project& project, const Op
     warn_of_unused_flags(modules, *project.toolchain(), reporter);
     warn_of_misplaced_paths(options.config, project.recipe.root, reporter);
   }
+  warn_of_unfit_libdir(modules, options, reporter);
   return modules;
 }
 

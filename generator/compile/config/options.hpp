@@ -16,6 +16,15 @@ struct Shard {
   std::uint64_t count = 1;
 };
 
+/// What the project that runs cupack uses for its own code.
+struct ProjectSettings {
+  base::Strings c_flags{};
+  base::Strings cxx_flags{};
+  base::Strings link_flags{};
+  /// Its library folder, if no package can have that one.
+  std::optional<std::string> unfit_libdir{};
+};
+
 /// The options that pick tools, targets, modules and flags. Only configuration reads them, and what
 /// it makes of them is in BuildInputs.
 struct ConfigOptions {
@@ -31,7 +40,7 @@ struct ConfigOptions {
   std::vector<base::Path> externals_as_given{};
   std::optional<std::string> nvcc{};
   std::optional<std::string> ccbin{};
-  base::Strings link_flags{}; ///< Like host_flags, but only for shared modules.
+  ProjectSettings project{};
   std::optional<std::string> package_version{};
 };
 
@@ -47,6 +56,7 @@ struct OutputOptions {
   EngineKind engine = EngineKind::staged;
   bool static_in_dev = false;
   std::optional<std::string> pc_prefix{};
+  base::Strings flat_files{}; ///< Empty for all.
 };
 
 /// How the work is done. None of this may change the bytes of a result.

@@ -76,9 +76,12 @@ void warn_of_misplaced_paths(const ConfigOptions& options, const base::Path& roo
   toolchain::Flags flags;
   flags.add(options.flags, root, "--flag");
   std::set<std::string> paths;
-  for (const auto& list : {flags.includes, flags.system_includes, flags.pre_includes,
-                           paths_in_host_flags(toolchain::link_flags(flags).options),
-                           paths_in_host_flags(options.host_flags)}) {
+  for (const auto& list :
+       {flags.includes, flags.system_includes, flags.pre_includes,
+        paths_in_host_flags(toolchain::link_flags(flags).options),
+        paths_in_host_flags(options.host_flags), paths_in_host_flags(options.project.c_flags),
+        paths_in_host_flags(options.project.cxx_flags),
+        paths_in_host_flags(options.project.link_flags)}) {
     paths.insert(list.begin(), list.end());
   }
   for (const auto& path : paths) {

@@ -15,6 +15,8 @@ Plan plan_shared_link(const ConfiguredModule& module, const std::vector<GivenFil
     undefined.insert(needs.begin(), needs.end());
   }
   auto link = toolchain::link_flags(module.flags);
+  link.options.insert(link.options.begin(), module.flags.project.link.begin(),
+                      module.flags.project.link.end());
   base::append(link.options, module.flags.host);
   base::append(link.libraries, links_for(module, {undefined.begin(), undefined.end()}));
   return planner.link_shared(package::shared_library_name(module.name(), module.recipe->soversion),

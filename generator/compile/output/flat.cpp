@@ -8,19 +8,31 @@
 #include "emit/launchers.hpp"
 #include "package/layout.hpp"
 
-#include <algorithm>
-
 namespace cupack::compile {
+namespace {
 
-void FlatFiles::add(const base::Path& name, std::string_view bytes, unsigned mode) {
-  const base::Path& path = paths_.emplace_back(folder_ / name);
-  if (base::is_folder(path)) {
-    throw base::system_failure("write", path.native(), EISDIR);
-  }
-  if (!base::is_file(path) || base::read_file_if_present(path) != bytes) {
-    changed_.emplace_back(path, base::WriteOptions{.mode = mode}).write(bytes);
-  }
+bool is_flat_library(const package::File& file) {
+  return file.part == package::host_part && file.executable;
 }
+
+/// The libraries of the tree that is about to be replaced, which --flat has copies of.
+FlatFolder::Record libraries_of_old_tree(const FlatFiles::Source& source) {
+  FlatFolder::Record record;
+  try {
+    const auto text = base::read_file(source.tree / package::manifest_path(source.manifest.name));
+    for (const auto& [path, file] :
+         package::read_manifest(text, package::Detail::without_kernels).files) {
+      if (is_flat_library(file) || path.ends_with(".a")) {
+        record.emplace(base::Path(path).filename(), file.sha256);
+      }
+    }
+  } catch (const base::Error&) {
+    return {}; // There is no tree, or none that can be read.
+  }
+  return record;
+}
+
+} // namespace
 
 void FlatFiles::add_arrays(const Source& source) {
   std::vector<emit::ImageArray> arrays;
@@ -33,90 +45,73 @@ void FlatFiles::add_arrays(const Source& source) {
     const bool is_text = (present ? built->second.kind : module.kind) == package::ModuleKind::ptx;
     arrays.push_back(
         {*module.symbol, present ? emit::whole_module(built->second, source.staged) : "", is_text});
-    add(module.name + (is_text ? ".ptx" : ".fatbin"), arrays.back().bytes);
+    folder_.add(module.name + (is_text ? ".ptx" : ".fatbin"), arrays.back().bytes);
   }
   const auto stem = base::c_identifier(source.manifest.name) + "_images";
   if (!arrays.empty()) {
-    add(stem + ".c", emit::arrays_source(stem, arrays));
-    add(stem + ".h", emit::arrays_header(stem, arrays));
-    return;
-  }
-  for (const auto& path : {folder_ / (stem + ".c"), folder_ / (stem + ".h")}) {
-    if (base::is_file(path) && base::read_file(path).starts_with(emit::arrays_banner)) {
-      outdated_.push_back(path);
-    }
+    folder_.add(stem + ".c", emit::arrays_source(stem, arrays));
+    folder_.add(stem + ".h", emit::arrays_header(stem, arrays));
   }
 }
 
-void FlatFiles::add_static_library(const std::string& module, std::string_view archive,
-                                   const Project& project) {
-  add(fmt::format("lib{}.a", module), archive);
-  add(module + ".o", link_single_object(archive, project.toolchain()));
+void FlatFiles::add_object(const std::string& module, const std::function<std::string()>& make) {
+  const auto name = module + ".o";
+  if (!folder_.offer(name)) {
+    return;
+  }
+  // No error: cupack 1.0 wrote no objects, so a project may well have its own of that name there.
+  if (folder_.is_taken(name)) {
+    reporter_.warning(fmt::format("--flat leaves {} alone, since something else wrote it: to get "
+                                  "the module's object, remove it or name it in --flat-files",
+                                  base::quote(name)));
+    return;
+  }
+  folder_.add(name, make());
 }
 
 void FlatFiles::add_libraries(const Source& source) {
   const auto& manifest = source.manifest;
+  const auto* toolchain = source.project.toolchain();
   for (const auto& [path, file] : manifest.files) {
-    if (file.part == package::host_part && file.executable) {
-      add(base::Path(path).filename(), base::read_file(source.staged / path), 0777);
+    if (is_flat_library(file)) {
+      folder_.add(base::Path(path).filename(), base::read_file(source.staged / path), 0777);
     }
   }
-  for (const auto& module : source.project.recipe.modules) {
-    const auto built = manifest.modules.find(module.name);
+  for (const auto& module : source.project.modules) {
+    const auto archive_name = fmt::format("lib{}.a", module.name());
+    const auto built = manifest.modules.find(module.name());
     if (built == manifest.modules.end()) {
-      if (module.kind == package::ModuleKind::static_library) {
+      if (module.recipe->kind == package::ModuleKind::static_library) {
         // The build system was promised the files, so it gets empty ones.
-        add_static_library(module.name, "!<arch>\n", source.project);
+        folder_.add(archive_name, "!<arch>\n");
+        add_object(module.name(), [&] { return compile_empty_object(module.flags, toolchain); });
       }
     } else if (built->second.kind == package::ModuleKind::static_library) {
-      add_static_library(module.name, base::read_file(source.staged / built->second.library->path),
-                         source.project);
-    } else if (module.soversion) {
+      const auto archive = base::read_file(source.staged / built->second.library->path);
+      folder_.add(archive_name, archive);
+      add_object(module.name(), [&] { return link_single_object(archive, toolchain); });
+    } else if (module.recipe->soversion) {
       // Not the tree's linker script: a build system links again only when this file changes.
-      add(package::shared_library_name(module.name),
-          base::read_file(source.staged / built->second.library->path), 0777);
+      folder_.add(package::shared_library_name(module.name()),
+                  base::read_file(source.staged / built->second.library->path), 0777);
     }
   }
 }
 
-void FlatFiles::find_outdated_libraries(const Source& source) {
-  const auto present = base::list_folder(folder_);
-  for (const auto& module : source.project.recipe.modules) {
-    if (source.manifest.modules.contains(module.name) ||
-        (module.kind && module.kind != package::ModuleKind::shared_library)) {
-      continue;
-    }
-    const auto library = "lib" + module.name;
-    for (const auto& name : present) {
-      if (name == library + ".so" || name.starts_with(library + ".so.") ||
-          (!module.kind && (name == library + ".a" || name == module.name + ".o"))) {
-        outdated_.push_back(folder_ / name);
-      }
-    }
-  }
-}
-
-FlatFiles::FlatFiles(base::Path folder, const Source& source) : folder_(std::move(folder)) {
+FlatFiles::FlatFiles(const OutputOptions& options, const Source& source, base::Reporter& reporter)
+    : folder_(options.flat.value(), source.manifest.name, options.flat_files,
+              [&] { return libraries_of_old_tree(source); }),
+      reporter_(reporter) {
   const auto& manifest = source.manifest;
   const auto stem = base::c_identifier(manifest.name);
-  add(stem + "_config.h", emit::config_header(manifest));
-  add(stem + "_kernels.hpp", emit::launcher_header(manifest));
+  folder_.add(stem + "_config.h", emit::config_header(manifest));
+  folder_.add(stem + "_kernels.hpp", emit::launcher_header(manifest));
   const auto embed = emit::embed_source(source.tree, manifest, source.staged);
-  add(embed.c_name, embed.c_text);
-  add(embed.h_name, embed.h_text);
+  folder_.add(embed.c_name, embed.c_text);
+  folder_.add(embed.h_name, embed.h_text);
   add_arrays(source);
   add_libraries(source);
-  find_outdated_libraries(source);
-}
-
-std::vector<base::Path> FlatFiles::commit() {
-  for (auto& file : changed_) {
-    file.commit();
-  }
-  for (const auto& path : outdated_) {
-    std::filesystem::remove(paths_.emplace_back(path));
-  }
-  return paths_;
+  folder_.check_named();
 }
 
 } // namespace cupack::compile

@@ -1,15 +1,12 @@
 #pragma once
 
 #include "compile/config/project.hpp"
-
-#include <deque>
+#include "compile/output/flat_folder.hpp"
 
 namespace cupack::compile {
 
 /// --flat: the tree's generated headers, embedding source, arrays and libraries under fixed names
-/// in one folder, for build systems whose outputs cannot lie in subfolders. They are written under
-/// temporary names first, so that a folder which cannot take them fails the build before the tree
-/// has changed.
+/// in one folder, for build systems whose outputs cannot lie in subfolders.
 class FlatFiles {
 public:
   struct Source {
@@ -19,24 +16,19 @@ public:
     const base::Path& staged; ///< Where they are now.
   };
 
-  FlatFiles(base::Path folder, const Source& source);
+  /// `options` must have a flat folder.
+  FlatFiles(const OutputOptions& options, const Source& source, base::Reporter& reporter);
 
-  /// Replaces the files that differ, and removes the libraries and arrays that the package no
-  /// longer has. Returns the paths of all that it looks after.
-  std::vector<base::Path> commit();
+  /// See FlatFolder::commit.
+  std::vector<base::Path> commit() { return folder_.commit(); }
 
 private:
-  void add(const base::Path& name, std::string_view bytes, unsigned mode = 0666);
   void add_arrays(const Source& source);
-  void add_static_library(const std::string& module, std::string_view archive,
-                          const Project& project);
   void add_libraries(const Source& source);
-  void find_outdated_libraries(const Source& source);
+  void add_object(const std::string& module, const std::function<std::string()>& make);
 
-  base::Path folder_;
-  std::deque<base::AtomicFile> changed_;
-  std::vector<base::Path> paths_;
-  std::vector<base::Path> outdated_;
+  FlatFolder folder_;
+  base::Reporter& reporter_;
 };
 
 } // namespace cupack::compile

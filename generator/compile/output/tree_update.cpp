@@ -62,7 +62,7 @@ PackageSummary TreeUpdate::write(PackageBuilder& package, ModuleResults results,
   std::optional<FlatFiles> flat;
   const auto stage_flat = [&](const package::Manifest& manifest, const base::Path& staged) {
     if (options_.output.flat) {
-      flat.emplace(*options_.output.flat, FlatFiles::Source{project_, manifest, tree, staged});
+      flat.emplace(options_.output, FlatFiles::Source{project_, manifest, tree, staged}, messages_);
     }
   };
   // Under the tree's lock, or the note could come to vouch for another build's files.

@@ -13,7 +13,7 @@ class FlagSearch {
 public:
   FlagSearch(const toolchain::Flags& flags, const PathMap& paths) : paths_(paths) {
     add_words(flags.nvcc);
-    add_words(flags.host);
+    add_words(flags.every_host_flag());
   }
 
   std::set<PortablePath> files;

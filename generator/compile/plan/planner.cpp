@@ -144,7 +144,7 @@ const Planner::Template& Planner::template_for(const NvccCommand& command) {
     arguments.push_back(placeholder_source(command));
   }
   auto key = arguments;
-  base::append(key, command.flags->host);
+  base::append(key, command.flags->every_host_flag());
 
   const std::lock_guard lock(mutex_);
   if (const auto known = templates_.find(key); known != templates_.end()) {
@@ -179,18 +179,20 @@ const Planner::Template& Planner::template_for(const NvccCommand& command) {
 
 Plan Planner::fill_placeholders(Plan plan, const NvccCommand& command) const {
   const auto& flags = *command.flags;
+  const auto language = flags.language_of(command.source);
   const auto stand_in = placeholder_source(command);
   const auto seed = seed_of(command);
   for (auto& step : plan.steps) {
     base::Strings filled;
     for (auto& word : step.arguments) {
       if (word == settings_placeholder) {
-        base::append(filled, flags.host);
+        base::append(filled, flags.host_for(language));
         base::append(filled, step.reads_source ? flags.preprocessor_arguments() : base::Strings());
       } else if (!filled.empty() && filled.back() == "--orig_src_path_name") {
         filled.push_back(command.identity);
       } else if (word == stand_in) {
-        for (const auto& header : step.reads_source ? flags.pre_includes : base::Strings()) {
+        for (const auto& header :
+             step.reads_source ? flags.pre_includes_for(language) : base::Strings()) {
           base::append(filled, {"-include", header});
         }
         filled.push_back(as_operand(command.source));
@@ -214,12 +216,13 @@ Plan Planner::fill_placeholders(Plan plan, const NvccCommand& command) const {
 
 Plan Planner::plan_for_nvcc_engine(const NvccCommand& command, const Template& shared) {
   const auto& flags = *command.flags;
+  const auto language = flags.language_of(command.source);
   Step step{.tool = Tool::nvcc,
             .arguments = toolchain_.invocation(nvcc_arguments(command, seed_of(command))).arguments,
             .inputs = command.given,
             .outputs = {result_name(command)},
             .reads_source = !command.source.empty(),
-            .response_file = flags.host};
+            .response_file = flags.host_for(language)};
   for (const auto& word : flags.nvcc) {
     refuse_shell_syntax(word, Quoting::none);
   }
@@ -229,7 +232,7 @@ Plan Planner::plan_for_nvcc_engine(const NvccCommand& command, const Template& s
     const auto settings = flags.preprocessor_arguments();
     const bool plain = std::all_of(settings.begin(), settings.end(), survives_shell);
     base::append(plain ? step.arguments : step.response_file, settings);
-    for (const auto& header : flags.pre_includes) {
+    for (const auto& header : flags.pre_includes_for(language)) {
       refuse_shell_syntax(header, Quoting::none);
       base::append(step.arguments, {"-include", header});
     }

@@ -8,8 +8,6 @@
 %global debug_package %{nil}
 %global __os_install_post %{nil}
 %global _build_id_links none
-# Code for link-time optimisation does not belong in a library that is shipped.
-%global _lto_cflags %{nil}
 
 Name:           demo
 Version:        1.0.0
@@ -65,7 +63,7 @@ Machine code for Hopper GPUs.
 libdir=%{_libdir}
 cupack build . -o .cupack/tree --cache-dir .cupack/cache --strict --strip %{?_smp_mflags} \
   --targets %{targets} --libdir "${libdir#%{_prefix}/}" --static-in-dev \
-  --cxx "${CXX:-g++} ${CXXFLAGS-%{optflags}} $LDFLAGS"
+  --cc "${CC:-gcc} ${CFLAGS-%{optflags}}" --cxx "${CXX:-g++} ${CXXFLAGS-%{optflags}} $LDFLAGS"
 built=$(sed -n 's/^Version: //p' "$(find .cupack/tree -path '*/pkgconfig/*.pc')" | tr - '~')
 if [ "$built" != '%{version}' ]; then
   echo "error: the recipe is at $built, but the spec at %{version}" >&2

@@ -76,12 +76,19 @@ def test_a_static_module_is_one_object_for_a_library_of_ones_own(warm_cupack, tm
             __global__ void k(float* p) { *p = twice(*p); }
             extern "C" int launch() { k<<<1, 1>>>(nullptr); return 7; }
             """,
-        "b.cu": "__device__ float twice(float x) { return 2 * x; }\n",
-        "one.c": "int same(void) { return 1; }\n",
+        "b.cu": """\
+            template <class T> concept Small = sizeof(T) < 8;
+            __device__ float twice(float x) { return Small<float> ? 2 * x : 0; }
+            """,
+        "one.c": "int same(void) { return FOR_C; }\n",
         "two.c": "int same(void) { return 2; }\n",
     }
     project(tmp_path / "src", files, body=OBJECTS)
-    built = build(warm_cupack, "--flat", "flat")
+    # As a distribution would, and a strict project.
+    flags = "-O2 -flto=auto -ffat-lto-objects -fPIE -pie -Wall -Wpedantic -Werror"
+    settings = [f"--cc={flags} -std=c99 -DFOR_C", f"--cxx={flags} -std=gnu++20 -fno-rtti"]
+    built = build(warm_cupack, "--flat", "flat", *settings)
+    assert ".note.GNU-stack" in run("readelf", "-SW", tmp_path / "flat/absent.o").stdout
     folders = built.receipt["link"]["folders"]
     link = ["c++", "-shared", "-o", "libmine.so", "-Wl,-z,defs,--fatal-warnings"]
     libraries = [*(f"-L{folder}" for folder in folders), "-lcudadevrt", "-lcudart_static"]

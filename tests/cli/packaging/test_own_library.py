@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from support.building import real_tools
 from support.harness import ROOT, needs, run, write
 
 pytestmark = needs("nvcc", "ninja", "readelf")
@@ -75,11 +76,13 @@ def test_meson(meson, library):
     ninja = ["ninja", "-C", "build"]
     options = ["--prefix=/opt/mine", "--libdir=lib64", "-Db_ndebug=if-release"]
     library.run(meson, "setup", "build", *options)
+    write(library.folder, {"build/libtuning.a": "the project's own"})
     assert library.follow_the_generated_header(*ninja) == ["FLAG"]
     assert "cupack" not in library.run("readelf", "--dynamic", "build/libmine.so")
+    assert (library.folder / "build/libtuning.a").read_text() == "the project's own"
 
-    library.run(meson, "configure", "build", "-Dbuildtype=release")
-    assert library.build(*ninja)[0] == ["optimised", "NDEBUG", "FLAG"]
+    library.run(meson, "configure", "build", "-Dbuildtype=release", "-Dcpp_std=c++20")
+    assert library.build(*ninja)[0] == ["optimised", "NDEBUG", "FLAG", "C++20"]
 
     # Meson removes the outputs of targets that have gone.
     library.run(meson, "configure", "build", "-Dkernels=false")
@@ -90,6 +93,7 @@ def test_meson(meson, library):
 
     library.run(meson, "configure", "build", "-Dgpu_targets=80,90")
     assert library.holds_targets(library.build(*ninja)[1], "sm_80", "sm_90")
+    shutil.rmtree(library.folder / "build/demo.tree")
     library.run(meson, "install", "-C", "build")
     library.check_installed()
 
@@ -111,12 +115,31 @@ def test_cmake(library):
     next(library.folder.glob("build/**/tuning.o")).unlink()
     library.build(*ninja)
 
-    library.run("cmake", "build", "-DCMAKE_BUILD_TYPE=Release", "-DGPU_TARGETS=80,90")
+    library.run("cmake", "build", "-DCMAKE_BUILD_TYPE=Release", "-DGPU_TARGETS=80;90")
     settings, image = library.build(*ninja)
     assert settings == ["optimised", "NDEBUG", "FLAG"]
     assert library.holds_targets(image, "sm_80", "sm_90")
+    shutil.rmtree(library.folder / "build/demo.cupack/tree")
+    library.build(*ninja)
     library.run("cmake", "--install", "build")
     library.check_installed()
+
+
+@needs("cmake")
+def test_cmake_with_several_configurations_and_a_library_named_as_the_package(library):
+    lines = (library.folder / "CMakeLists.txt").read_text()
+    lines = re.sub(r"\bmine\b(?!\.)", "demo", lines).replace('"${GPU_TARGETS}"', "80 90")
+    write(library.folder, {"CMakeLists.txt": lines})
+    options = ["-DCMAKE_CXX_STANDARD=20", "-DCMAKE_INSTALL_PREFIX=/"]  # Its libdir is usr/lib.
+    library.run("cmake", "-B", "build", "-G", "Ninja Multi-Config", "-Werror=dev", *options)
+    for name, settings in (("Debug", "FLAG C++20"), ("Release", "optimised NDEBUG FLAG C++20")):
+        library.run("cmake", "--build", "build", "--config", name)
+        program = library.folder / "build" / name / "program"
+        assert library.run(program, "/dev/null") == f"settings: {settings}\n"
+    assert "no work to do" in library.run("cmake", "--build", "build", "--config", "Debug")
+    library.run("cmake", "--install", "build", "--config", "Release")
+    root = library.env["DESTDIR"]
+    assert (root / "lib/libplugin.so.3").is_file() and (root / "share/cupack/demo/sm_90").is_dir()
 
 
 @needs("make")
@@ -124,13 +147,40 @@ def test_make(library):
     assert library.follow_the_generated_header("make", "-j2") == ["FLAG"]
     make = [
         "make",
-        "CXXFLAGS=-O3 -DNDEBUG",
-        "GPU_TARGETS=80,90",
-        "PREFIX=/opt/mine",
+        "CXXFLAGS=-O3 -DNDEBUG -DTEXT='\"a b\"'",
+        "GPU_TARGETS=80 90",
+        "PREFIX=/opt/it's mine",
         "LIBDIR=lib64",
     ]
     settings, image = library.build(*make)
     assert settings == ["optimised", "NDEBUG"]
     assert library.holds_targets(image, "sm_80", "sm_90")
     library.run(*make, "install")
+    library.prefix = library.prefix.with_name("it's mine")
     library.check_installed()
+
+
+def test_a_c_library_links_a_cuda_module_as_the_manual_says(meson, library):
+    manual = (ROOT / "docs/integration.md").read_text()
+    (added,) = re.findall(r"^\| Meson \| `(link_language.*?)`", manual, re.MULTILINE)
+    lines = (library.folder / "meson.build").read_text()
+    recipe = (library.folder / "kernels/cupack.toml").read_text()
+    source = """\
+        #include <string>
+        __global__ void k() {}
+        extern "C" const char* demo_settings() {
+          k<<<1, 1>>>();
+          static const std::string text(20, 'x');
+          return text.c_str();
+        }
+        """
+    files = {
+        "meson.build": lines.replace("kernels, install: true", f"kernels, {added}"),
+        "kernels/cupack.toml": recipe.replace("tuning.cpp", "tuning.cu"),
+        "kernels/host/tuning.cu": source,
+    }
+    write(library.folder, files)
+    library.env["CUDA_PATH"] = real_tools()["nvcc"].parents[1]
+    library.run(meson, "setup", "build")
+    library.run("ninja", "-C", "build")
+    assert meson == "meson" or "cudart" not in library.run("readelf", "--dynamic", "build/libmine.so")

@@ -8,8 +8,8 @@ build/demo.stamp:
 	cupack build kernels -o build/demo.tree --stamp $@ --depfile build/demo.d --flat build
 
 install: build/demo
-	install -D build/demo $(DESTDIR)$(PREFIX)/bin/demo
-	cupack install build/demo.tree --prefix $(PREFIX) --allow-unsigned
+	install -D build/demo "$(DESTDIR)$(PREFIX)/bin/demo"
+	cupack install build/demo.tree --prefix "$(PREFIX)" --allow-unsigned
 
 PREFIX ?= /usr/local
 .PHONY: install

@@ -6,22 +6,27 @@ LIBDIR = lib
 build/program: main.c build/libmine.a
 	$(LINK.c) $^ -o $@
 
-build/mine.o: mine.c build/demo_images.h
-	$(COMPILE.c) -Ibuild $< -o $@
+build/mine.o: mine.c build/demo/demo_images.h
+	$(COMPILE.c) -Ibuild/demo $< -o $@
 
 build/gen/factor.h: factor.h.in
 	install -D -m 644 $< $@
 
-build/demo_images.c build/demo_images.h build/tuning.o &: build/gen/factor.h FORCE
-	+cupack build kernels -o build/demo.tree --flat build --external gen=build/gen \
-	  --cxx '$(CXX) $(CPPFLAGS) $(CXXFLAGS) $(LDFLAGS)' --targets $(GPU_TARGETS) \
-	  --package-version $(VERSION) --libdir $(LIBDIR)
+quote = '$(subst ','\'',$(1))'
 
-build/libmine.a: build/mine.o build/demo_images.o build/tuning.o
+build/demo/demo_images.c build/demo/demo_images.h build/demo/tuning.o &: build/gen/factor.h FORCE
+	+cupack build kernels -o build/demo.tree --flat build/demo --external gen=build/gen \
+	  --cc $(call quote,$(CC) $(CPPFLAGS) $(CFLAGS)) \
+	  --cxx $(call quote,$(CXX) $(CPPFLAGS) $(CXXFLAGS) $(LDFLAGS)) \
+	  --targets $(call quote,$(GPU_TARGETS)) --package-version $(call quote,$(VERSION)) \
+	  --project-libdir $(call quote,$(LIBDIR))
+
+build/libmine.a: build/mine.o build/demo/demo_images.o build/demo/tuning.o
 	$(AR) rcs $@ $^
 
 install: build/libmine.a
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/$(LIBDIR) $<
-	cupack install build/demo.tree --prefix $(PREFIX) --allow-unsigned --allow-downgrade --allow-foreign-host
+	install -D -m 644 -t $(call quote,$(DESTDIR)$(PREFIX)/$(LIBDIR)) $<
+	cupack install build/demo.tree --prefix $(call quote,$(PREFIX)) \
+	  --allow-unsigned --allow-downgrade --allow-foreign-host
 
 .PHONY: FORCE install

@@ -7,13 +7,14 @@ factor_h = custom_target(input: 'factor.h.in', output: 'factor.h', command: ['cp
 
 cupack = find_program('cupack', native: true)
 tree = meson.current_build_dir() / 'demo.tree'
-build = [cupack, 'build', files('kernels/cupack.toml'), '-o', tree, '--flat', '@OUTDIR@', '--stamp', '@OUTPUT0@',
+flat = ['demo_images.c', 'demo_images.h', 'tuning.o']
+build = [cupack, 'build', files('kernels/cupack.toml'), '-o', tree, '--stamp', '@OUTPUT0@',
+         '--flat', '@OUTDIR@', '--flat-files', ','.join(flat), '--external', 'gen=@OUTDIR@',
          '--meson', meson.global_build_root(), '--cxx', ' '.join(meson.get_compiler('cpp').cmd_array()),
-         '--targets', get_option('gpu_targets'), '--package-version', meson.project_version(),
-         '--external', 'gen=@OUTDIR@']
+         '--targets', get_option('gpu_targets'), '--package-version', meson.project_version()]
 stamp = custom_target(output: 'demo.stamp', depfile: 'demo.d', depends: factor_h,
                       command: [build, '--depfile', '@DEPFILE@'])
-kernels = custom_target(output: ['flat.stamp', 'demo_images.c', 'demo_images.h', 'tuning.o'], depends: stamp,
+kernels = custom_target(output: ['demo.flat.stamp', flat], depends: stamp,
                         command: [build, '--quiet'], build_by_default: true)
 meson.add_install_script(cupack, 'install', tree, '--prefix', get_option('prefix'),
                          '--allow-unsigned', '--allow-downgrade', '--allow-foreign-host')

@@ -63,7 +63,8 @@ TEST_F(Config, EveryOutputOptionChangesTheFingerprint) {
                                         {.share_ptx = true},
                                         {.engine = EngineKind::nvcc},
                                         {.static_in_dev = true},
-                                        {.pc_prefix = "/usr"}};
+                                        {.pc_prefix = "/usr"},
+                                        {.flat_files = {"a"}}};
   std::set<base::Checksum> fingerprints;
   for (const auto& output : each) {
     options.output = output;

@@ -16,7 +16,18 @@ protected:
     return PackageBuilder(project, options, files, base::silent_reporter()).commit({}, {}, {});
   }
   void write_flat(const package::Manifest& manifest) {
-    FlatFiles(folder / "flat", {project, manifest, folder.path(), folder.path()}).commit();
+    options.output.flat = folder / "flat";
+    FlatFiles(options.output, {project, manifest, folder.path(), folder.path()}, reporter).commit();
+  }
+  /// Offers these files to the folder "flat".
+  void keep_flat(const std::map<std::string, std::string>& offered, base::Strings named = {},
+                 const FlatFolder::Record& of_old_tree = {}) {
+    FlatFolder flat(folder / "flat", "demo", std::move(named), [&] { return of_old_tree; });
+    for (const auto& [name, bytes] : offered) {
+      flat.add(name, bytes);
+    }
+    flat.check_named();
+    flat.commit();
   }
 
   test::TestFolder folder;
@@ -73,6 +84,53 @@ TEST_F(Finishing, ArraysCoverAbsentModulesAndGoWithTheLastSymbol) {
   write_flat(manifest);
   EXPECT_FALSE(base::is_file(folder / "flat/demo_images.c"));
   EXPECT_TRUE(base::is_file(folder / "flat/demo_images.h"));
+}
+
+TEST_F(Finishing, FlatReplacesAndRemovesOnlyWhatItWrote) {
+  folder.write("flat/libx.so.2", "theirs");
+  keep_flat({{"libx.so.3", "3"}, {"libx.a", "first"}});
+  keep_flat({{"libx.so.4", "4"}, {"libx.a", "second"}});
+  EXPECT_EQ(base::list_folder(folder / "flat"),
+            (base::Strings{".demo.cupack-flat", "libx.a", "libx.so.2", "libx.so.4"}));
+  EXPECT_EQ(folder.read("flat/libx.a"), "second");
+
+  folder.write("flat/libx.a", "theirs");
+  EXPECT_TRUE(test::refuses(
+      [&] {
+        keep_flat({{"libx.a", "third"}});
+      },
+      base::ErrorKind::failed, "--flat-files"));
+  keep_flat({});
+  EXPECT_EQ(folder.read("flat/libx.a"), "theirs");
+}
+
+TEST_F(Finishing, FlatWritesJustTheFilesThatAreNamed) {
+  folder.write("flat/libx.a", "theirs");
+  folder.write("flat/x.o", "damaged");
+  keep_flat({{"libx.a", "ours"}, {"x.o", "ours"}}, {"x.o"});
+  EXPECT_EQ(folder.read("flat/libx.a"), "theirs");
+  EXPECT_EQ(folder.read("flat/x.o"), "ours");
+  EXPECT_TRUE(test::refuses(
+      [&] {
+        keep_flat({{"x.o", ""}}, {"y.o"});
+      },
+      base::ErrorKind::usage, "it has x.o"));
+}
+
+TEST_F(Finishing, FlatTakesOverAFolderThatHasNoRecord) {
+  folder.write("flat/libx.a", "old");
+  folder.write("flat/x_config.h", "/* Written by cupack for x. */");
+  keep_flat({{"libx.a", "new"}, {"x_config.h", "new"}}, {}, {{"libx.a", base::Sha256::of("old")}});
+  EXPECT_EQ(folder.read("flat/libx.a") + folder.read("flat/x_config.h"), "newnew");
+}
+
+TEST_F(Finishing, FlatLeavesAProjectsOwnObjectAlone) {
+  const recipe::Module recipe{.name = "x", .kind = package::ModuleKind::static_library};
+  project.modules = {{.recipe = &recipe}};
+  folder.write("flat/x.o", "theirs");
+  write_flat({.name = "demo"});
+  EXPECT_EQ(folder.read("flat/x.o"), "theirs");
+  EXPECT_EQ(reporter.warnings.size(), 1U);
 }
 
 TEST_F(Finishing, CacheOnlyLeavesOutAnOptionalModuleThatTheCacheLacks) {

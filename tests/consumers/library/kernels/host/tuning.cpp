@@ -9,5 +9,8 @@ extern "C" const char* demo_settings() {
 #ifdef FLAG
          " FLAG"
 #endif
+#if __cplusplus >= 202002L
+         " C++20"
+#endif
       ;
 }

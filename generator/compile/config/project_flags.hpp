@@ -1,0 +1,27 @@
+#pragma once
+
+#include "compile/config/options.hpp"
+#include "recipe/recipe.hpp"
+#include "toolchain/flags.hpp"
+
+// A project's flags are written for its own C and C++ files and for its programs. This decides
+// which of them suit a module, and each of its languages.
+namespace cupack::compile {
+
+/// Those of one language's flags that mean the same in the other: optimisation, debugging, macros,
+/// search paths, the machine and hardening.
+base::Strings language_neutral(const base::Strings& flags);
+
+/// Removes the flags that only a link reads, and returns them. Clang warns of them elsewhere.
+base::Strings take_link_flags(base::Strings& flags);
+
+/// Gives a module its share. `flags` holds the recipe's and the command line's, which win.
+/// `cuda_major` limits the C++ standard.
+void add_project_flags(const ProjectSettings& project, const recipe::Module& module, int cuda_major,
+                       toolchain::Flags& flags);
+
+/// Whether the module's own host flags ask for link-time optimisation where it cannot work. Every
+/// CUDA object has assembly with the same labels, and `ld -r` cannot join such code.
+bool needs_lto_turned_off(const recipe::Module& module, const toolchain::Flags& flags);
+
+} // namespace cupack::compile
