@@ -68,11 +68,13 @@ HttpClient::~HttpClient() = default;
 
 void HttpClient::cancel() { ::eventfd_write(cancelled_.get(), 1); }
 
-Response HttpClient::send(const Request& request) {
+Response HttpClient::send(const Request& request) { return send(request, Retries()); }
+
+Response HttpClient::send(const Request& request, Retries retries) {
   Request hop = request;
   for (int followed = 0;; ++followed) {
     const Origin origin = Origin::of(hop.url);
-    Response response = send_with_retries(hop);
+    Response response = send_with_retries(hop, retries);
     if (!should_redirect(hop, response.status) || response.header("location").empty()) {
       return response;
     }
@@ -90,7 +92,7 @@ Response HttpClient::send(const Request& request) {
   }
 }
 
-Response HttpClient::send_with_retries(const Request& request) {
+Response HttpClient::send_with_retries(const Request& request, Retries retries) {
   std::unique_ptr<Connection> connection;
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     connection = std::move(idle_.back());
@@ -99,13 +101,15 @@ Response HttpClient::send_with_retries(const Request& request) {
   if (!connection) {
     connection = std::make_unique<Connection>();
   }
-  for (unsigned attempt = 0;; ++attempt) {
+  for (unsigned attempt = retries.used;; ++attempt) {
     Exchange exchange = connection->exchange(request, options_.timeout, cancelled_.get(), false);
     if (exchange.needs_decoding) {
       exchange = connection->exchange(request, options_.timeout, cancelled_.get(), true);
     }
-    const bool transient = exchange.error ? exchange.worth_retrying && request.resend_if_cut
-                                          : is_transient(exchange.response.status);
+    const int status = exchange.response.status;
+    const bool transient = exchange.error
+                               ? exchange.worth_retrying && request.resend_if_cut
+                               : is_transient(status) && (retries.after_500 || status != 500);
     if (!transient || attempt == options_.retries ||
         exchange.retry_after > std::chrono::duration_cast<std::chrono::seconds>(longest_pause)) {
       if (exchange.error) {
@@ -147,7 +151,7 @@ bool HttpClient::make_folders_for(const std::string& url, const std::string& aut
                         .url = below(folder, ""),
                         .authorization = authorization,
                         .limit = 1 << 20};
-  auto response = send(request);
+  auto response = send(request, {.after_500 = false});
   if (response.status == 409 && make_folders_for(folder, authorization)) {
     response = send(request);
   }
@@ -157,10 +161,14 @@ bool HttpClient::make_folders_for(const std::string& url, const std::string& aut
 Response HttpClient::put(Request request) {
   request.method = Method::put;
   request.limit = 1 << 20;
-  Response response = send(request);
-  if ((response.status == 404 || response.status == 409) &&
+  // RFC 4918 has 409 for a missing folder, but nginx answers 500.
+  Response response = send(request, {.after_500 = false});
+  const int status = response.status;
+  if ((status == 404 || status == 409 || status == 500) &&
       make_folders_for(request.url, request.authorization)) {
     response = send(request);
+  } else if (status == 500 && wait_to_retry(0)) {
+    response = send(request, {.used = 1});
   }
   for (unsigned attempt = 0; response.status == 409 && wait_to_retry(attempt); ++attempt) {
     response = send(request);

@@ -41,7 +41,13 @@ public:
   void cancel();
 
 private:
-  Response send_with_retries(const Request& request);
+  struct Retries {
+    unsigned used = 0;
+    bool after_500 = true;
+  };
+
+  Response send(const Request& request, Retries retries);
+  Response send_with_retries(const Request& request, Retries retries);
   bool make_folders_for(const std::string& url, const std::string& authorization);
   void pause(unsigned attempt, std::chrono::seconds at_least);
 

@@ -68,6 +68,10 @@ public:
       set_option(easy, CURLOPT_POSTFIELDSIZE_LARGE, size);
     } else if (request_.method == Method::mkcol) {
       set_option(easy, CURLOPT_CUSTOMREQUEST, "MKCOL");
+    } else if (request_.method == Method::move) {
+      set_option(easy, CURLOPT_CUSTOMREQUEST, "MOVE");
+    } else if (request_.method == Method::remove) {
+      set_option(easy, CURLOPT_CUSTOMREQUEST, "DELETE");
     }
     if (decodes_) {
       set_option(easy, CURLOPT_ACCEPT_ENCODING, "");

@@ -13,7 +13,7 @@
 
 namespace cupack::http {
 
-enum class Method { get, head, put, post, mkcol };
+enum class Method { get, head, put, post, mkcol, move, remove };
 
 struct Request {
   Method method = Method::get;

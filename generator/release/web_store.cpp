@@ -1,6 +1,8 @@
 // Two publishers must not each win some of a version's names, or neither could finish. So the files
 // that both would send go first and one at a time, and whoever loses one stops. A conditional PUT
-// says who won; since some servers ignore the condition, each is also read back after a wait.
+// says who won, but nginx ignores the condition, and others test it only as the upload begins. So
+// where WebDAV's MOVE works, such a file goes to another name, and is then moved if its own is
+// free. For servers that do neither, each is also read back after a wait.
 
 #include "release/web_store.hpp"
 
@@ -8,6 +10,7 @@
 #include "base/stopwatch.hpp"
 #include "http/client.hpp"
 #include "http/credentials.hpp"
+#include "http/url.hpp"
 #include "package/limits.hpp"
 #include "release/file_names.hpp"
 #include "release/transfers.hpp"
@@ -22,6 +25,18 @@ constexpr int precondition_failed = 412;
 constexpr std::uint64_t largest_unannounced_archive = 2'000'000'000;
 /// Reading back a larger file than this costs more than comparing its size is likely to miss.
 constexpr std::uint64_t largest_read_back = 16'000'000;
+
+/// Not hidden, since many servers refuse names that begin with a dot.
+constexpr std::string_view staged_prefix = "cupack-upload-";
+
+base::Error upload_error(const http::Response& response) {
+  const auto error = response.error("upload");
+  return response.status != 500
+             ? error
+             : base::failure(error.message(),
+                             "try again later; nginx also answers so if the folder is missing and "
+                             "MKCOL is not among its dav_methods");
+}
 
 bool is_absent(const http::Response& response) {
   return response.status == 404 || response.status == 410;
@@ -75,23 +90,23 @@ public:
     std::vector<Transfer> uncontested;
     for (std::size_t i = 0; i < upload.blobs.size(); ++i) {
       const Blob& blob = upload.blobs[i];
-      const Transfer transfer{
-          blob, [&](const Progress& progress) {
-            return put(blob, {.body_file = upload.folder / blob.name, .progress = progress},
-                       upload.published);
-          }};
+      const auto request = [&](const Progress& progress) {
+        return http::Request{.body_file = upload.folder / blob.name, .progress = progress};
+      };
       if (std::count(upload.contested.begin(), upload.contested.end(), i) == 0) {
-        uncontested.push_back(transfer);
-      } else if (const base::Stopwatch clock; run_transfers({transfer}, "sent", reporter) > 0) {
-        confirm(blob, clock);
-        ++sent;
+        uncontested.push_back({blob, [&, request](const Progress& progress) {
+                                 return put(blob, request(progress), upload.published);
+                               }});
+      } else {
+        sent += run_transfers({{blob,
+                                [&](const Progress& progress) {
+                                  return put_contested(blob, request(progress), upload.published);
+                                }}},
+                              "sent", reporter);
       }
     }
     sent += run_transfers(uncontested, "sent", reporter);
-    if (const base::Stopwatch clock;
-        put(upload.index(), {.body = upload.index_text}, upload.published)) {
-      confirm(upload.index(), clock);
-    }
+    put_contested(upload.index(), {.body = upload.index_text}, upload.published);
     return sent > 0 || !upload.published;
   }
 
@@ -132,21 +147,96 @@ private:
 
   /// Returns false if the server already has the file. If the release is `published`, a file of the
   /// right size need not be compared.
-  bool put(const Blob& blob, http::Request request, bool published) {
+  bool put(const Blob& blob, const http::Request& request, bool published) {
+    const auto probe = look_for(blob);
+    if (is_absent(probe) && put_if_absent(blob, request, probe)) {
+      return true;
+    }
+    require_same(blob, probe, published);
+    return false;
+  }
+
+  /// put(), for a name that a rival may be writing too.
+  bool put_contested(const Blob& blob, const http::Request& request, bool published) {
     const auto probe = look_for(blob);
     if (is_absent(probe)) {
-      request.method = http::Method::put;
-      request.headers = only_if_absent(probe);
-      const auto response = send(blob.name, request);
-      if (response.ok()) {
-        return true;
+      const auto staged = stage(blob, request);
+      const base::Stopwatch clock;
+      auto won = staged ? move_if_absent(*staged, blob) : std::nullopt;
+      if (!won) {
+        won = put_if_absent(blob, request, probe);
       }
-      if (response.status != precondition_failed) {
-        throw response.error("upload");
+      if (*won) {
+        confirm(blob, clock);
+        return true;
       }
     }
     require_same(blob, probe, published);
     return false;
+  }
+
+  bool put_if_absent(const Blob& blob, http::Request request, const http::Response& probe) {
+    request.method = http::Method::put;
+    request.headers = only_if_absent(probe);
+    const auto response = send(blob.name, request);
+    if (!response.ok() && response.status != precondition_failed) {
+      throw upload_error(response);
+    }
+    return response.ok();
+  }
+
+  http::Response move(const std::string& from, const std::string& to) {
+    return send(from, {.method = http::Method::move,
+                       .headers = {"Destination: " + shown(to), "Overwrite: F"},
+                       .follow_redirects = false,
+                       .limit = package::max_listing_bytes});
+  }
+
+  /// Asks to move a file that is not there, so that nothing is left on a server that cannot.
+  bool can_move() {
+    if (!can_move_) {
+      const std::string name = std::string(staged_prefix) + base::random_name();
+      try {
+        can_move_ = move(name, name + "-moved").status == 404;
+      } catch (const base::Error& error) {
+        if (error.kind() == base::ErrorKind::interrupted) {
+          throw;
+        }
+        can_move_ = false; // Some proxies hang up on a method that they do not know.
+      }
+    }
+    return *can_move_;
+  }
+
+  /// Uploads a file under a name of its contents, which the next run takes over if this one is
+  /// killed. Returns that name; nothing if the server does not allow this way.
+  std::optional<std::string> stage(const Blob& blob, http::Request request) {
+    if (!can_move()) {
+      return std::nullopt;
+    }
+    const std::string name = std::string(staged_prefix) + blob.sha256.hex().substr(0, 32);
+    request.method = http::Method::put;
+    const auto response = send(name, request);
+    if (response.status >= 500) {
+      throw upload_error(response);
+    }
+    can_move_ = response.ok();
+    return response.ok() ? std::optional(name) : std::nullopt;
+  }
+
+  /// Whether the staged file got the blob's name. Nothing if the server refuses to move it.
+  std::optional<bool> move_if_absent(const std::string& staged, const Blob& blob) {
+    const auto response = move(staged, blob.name);
+    if (response.ok()) {
+      return true;
+    }
+    send(staged, {.method = http::Method::remove, .limit = package::max_listing_bytes});
+    // A rival with the same bytes, or a request of ours whose answer was lost, may have moved it.
+    if (response.status == precondition_failed || look_for(blob).ok()) {
+      return false;
+    }
+    can_move_ = false;
+    return std::nullopt;
   }
 
   /// A server behind a cache may not show a new file at once, which is no sign of a rival.
@@ -183,6 +273,7 @@ private:
   Access access_;
   std::string authorization_;
   http::HttpClient client_;
+  std::optional<bool> can_move_; ///< Only contested files use it, and they go one at a time.
 };
 
 } // namespace

@@ -112,9 +112,11 @@ def make_certificate(folder):
     run(program("openssl"), *options.split(), *files.split(), cwd=folder)
 
 
-def nginx(folder, *, auth=True, tls=False, extra=""):
-    """Serves Server.root, with PUT. `extra` goes into the server block."""
+def nginx(folder, *, auth=True, tls=False, webdav=False, extra=""):
+    """Serves Server.root with PUT, which makes folders, or else with all of its WebDAV methods.
+    `extra` goes into the server block."""
     executable = program("nginx")
+    methods = "PUT DELETE MKCOL COPY MOVE" if webdav else "PUT; create_full_put_path on"
     if tls:
         make_certificate(folder)
         extra += "ssl_certificate certificate.pem; ssl_certificate_key key.pem;"
@@ -133,7 +135,7 @@ def nginx(folder, *, auth=True, tls=False, extra=""):
                 server {{
                     listen {server.host} {"ssl" if tls else ""};
                     root root; client_max_body_size 0;
-                    dav_methods PUT; create_full_put_path on;
+                    dav_methods {methods};
                     {extra}
                 }}
             }}
@@ -181,7 +183,7 @@ def proxy(folder):
 
 
 @contextlib.contextmanager
-def scripted(answer):
+def scripted(answer, more_methods=()):
     """For what no real server does on request. Yields a URL; answer(handler) gives each reply."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -200,6 +202,9 @@ def scripted(answer):
 
         def log_message(self, *_):
             pass
+
+    for method in more_methods:
+        setattr(Handler, f"do_{method}", Handler.do_GET)
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

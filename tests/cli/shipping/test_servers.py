@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import resource
+import socket
 import threading
 import time
 
@@ -72,6 +73,45 @@ def test_one_publisher_wins_on_a_web_server(cupack, rivals, condition):
     with servers.scripted(answer) as url:
         winner = race(cupack, rivals, url)
     assert files == snapshot(winner.parent)
+
+
+def test_a_slow_rival_on_nginx_loses_and_spoils_nothing(cupack, key, tmp_path):
+    packages = {name: Package(version="1+b", salt=name) for name in ("slow", "quick")}
+    slow, quick = (release(cupack, p, key, "--split", output=n) for n, p in packages.items())
+    with servers.nginx(tmp_path / "nginx", auth=False, webdav=True) as server:
+        waiting = [quick]
+
+        def relay(handler):
+            """Holds up the first upload until the rival has finished."""
+            body = body_of(handler)
+            if handler.command == "PUT" and waiting:
+                cupack("publish", waiting.pop(), f"{server.url}/new/folder")
+            head = f"{handler.command} {handler.path} HTTP/1.0\r\n{handler.headers}"
+            with socket.create_connection(("127.0.0.1", server.port)) as upstream:
+                upstream.sendall(head.encode() + body)
+                handler.wfile.write(upstream.makefile("rb").read())
+
+        with servers.scripted(relay, more_methods=("MOVE", "DELETE")) as url:
+            said = cupack("publish", slow, f"{url}/new/folder", code=1).stderr
+    assert "already exists with other contents" in said
+    assert snapshot(server.root / "new/folder") == snapshot(quick.parent)
+
+
+def test_a_server_that_only_seems_to_know_move(cupack, rivals):
+    files = {}
+
+    def answer(handler):
+        name = handler.path[1:]
+        if handler.command == "PUT":
+            files[name] = body_of(handler)
+        elif handler.command == "DELETE":
+            del files[name]
+        found = name in files and handler.command != "MOVE"
+        handler.reply(200, files[name]) if found else handler.reply(404)
+
+    with servers.scripted(answer, more_methods=("MOVE", "DELETE")) as url:
+        cupack("publish", rivals[0], url)
+    assert files == snapshot(rivals[0].parent)
 
 
 class Registry:

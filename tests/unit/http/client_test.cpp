@@ -104,6 +104,17 @@ TEST(Client, MakesTheFoldersThatWebDavWants) {
                                   "PUT /a/b/file"}));
 }
 
+TEST(Client, MakesTheFolderWhenNginxFailsForLackOfIt) {
+  const auto failure = reply("500 Internal Server Error");
+  ScriptedServer server({failure, reply("201 Created"), reply("201 Created"), failure,
+                         reply("403 No MKCOL"), failure});
+  EXPECT_EQ(HttpClient({.retries = 0}).put({.url = server.url + "/a/file"}).status, 201);
+  EXPECT_EQ(HttpClient({.retries = 1}).put({.url = server.url + "/a/file"}).status, 500);
+  const auto requests = server.stop();
+  ASSERT_EQ(requests.size(), 6);
+  EXPECT_TRUE(requests[1].starts_with("MKCOL /a/ "));
+}
+
 TEST(Client, TriesAPutAgainThatRacedWithAnother) {
   ScriptedServer server({reply("409 Conflict"), reply("400 No MKCOL"), reply("412 Exists")});
   EXPECT_EQ(HttpClient().put({.url = server.url + "/bucket/file"}).status, 412);
