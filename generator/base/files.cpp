@@ -173,6 +173,17 @@ AtomicFile::~AtomicFile() {
   }
 }
 
+void AtomicFile::keep_access() {
+  struct stat old {};
+  if (::stat(path_.c_str(), &old) != 0 || !S_ISREG(old.st_mode)) {
+    return;
+  }
+  // Not every user may give a file away, and not every file system has owners or modes.
+  [[maybe_unused]] const bool kept = ::fchown(fd_.get(), old.st_uid, old.st_gid) == 0 ||
+                                     ::fchown(fd_.get(), static_cast<uid_t>(-1), old.st_gid) == 0;
+  ::fchmod(fd_.get(), old.st_mode & 0777);
+}
+
 void AtomicFile::write(std::string_view bytes) { write_all(fd_, bytes, path_); }
 
 void AtomicFile::finish() {
@@ -207,6 +218,9 @@ void write_file(const Path& path, std::string_view bytes, WriteOptions options) 
     return;
   }
   AtomicFile file(through_link(path), options);
+  if (options.mode == WriteOptions().mode) {
+    file.keep_access();
+  }
   file.write(bytes);
   file.commit();
 }

@@ -68,6 +68,8 @@ public:
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
+  /// Takes the mode of the file that it will replace, if any, and its owners where that is allowed.
+  void keep_access();
   void write(std::string_view bytes);
   /// Ends the writing and reports its errors, for a caller that commits several files or none.
   void finish();
@@ -81,7 +83,8 @@ private:
   Fd lock_; ///< Keeps the temporary file locked after `fd_` is closed.
 };
 
-/// Replaces `path` atomically, making its folder if need be. A link is written through.
+/// Replaces `path` atomically, making its folder if need be. A link is written through. Unless
+/// `options` give a mode, a file that is replaced keeps its own.
 void write_file(const Path& path, std::string_view bytes, WriteOptions options = {});
 /// Leaves the file and its time alone if it already holds `bytes`. Returns whether it wrote.
 bool write_if_changed(const Path& path, std::string_view bytes, WriteOptions options = {});

@@ -21,21 +21,10 @@ constexpr std::size_t machine_digits = 8;
 constexpr std::size_t random_digits = 16;
 constexpr std::time_t day_seconds = 86'400;
 
-std::string machine_tag() {
-  utsname machine{};
-  ::uname(&machine);
-  return Checksum::of(machine.nodename).hex().substr(0, machine_digits);
-}
-
 /// cupack 1.0 wrote the random digits alone.
 bool is_scratch_id(std::string_view id) {
   return (id.size() == machine_digits + random_digits || id.size() == random_digits) &&
          from_hex(id).has_value();
-}
-
-bool is_a_day_old(const Path& path) {
-  struct stat status {};
-  return ::lstat(path.c_str(), &status) == 0 && status.st_mtime + day_seconds < std::time(nullptr);
 }
 
 void reclaim_one(const Path& path, bool made_here) {
@@ -70,6 +59,17 @@ bool is_first_visit(const Path& folder, std::string_view prefix) {
 }
 
 } // namespace
+
+std::string machine_tag() {
+  utsname machine{};
+  ::uname(&machine);
+  return Checksum::of(machine.nodename).hex().substr(0, machine_digits);
+}
+
+bool is_a_day_old(const Path& path) {
+  struct stat status {};
+  return ::lstat(path.c_str(), &status) == 0 && status.st_mtime + day_seconds < std::time(nullptr);
+}
 
 ScratchFile create_scratch(const Path& folder, std::string_view prefix, std::string_view suffix,
                            unsigned mode) {

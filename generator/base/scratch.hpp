@@ -14,6 +14,10 @@ namespace cupack::base {
 
 constexpr std::string_view scratch_lock_suffix = ".lock";
 
+/// The hex digits that stand for this machine in a name.
+std::string machine_tag();
+bool is_a_day_old(const Path& path);
+
 struct ScratchFile {
   Path path{};
   Fd fd{}; ///< Open for writing, and locked.

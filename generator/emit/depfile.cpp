@@ -56,8 +56,11 @@ std::string representable_path(const base::Path& path, const base::Path& working
   if (unreadable_count(best) == 0) {
     return best;
   }
-  // After "/." a folder's last character is no longer the word's.
-  const char* suffix = base::is_folder(path) ? "/." : "";
+  // After "/." a folder's last character is no longer the word's. A file "a(b)" gets it too, since
+  // make takes even a wildcard's match for a member of an archive, and may run ar on it. Ninja
+  // drops the "/.", while make finds no such file and so rebuilds.
+  const bool like_a_member = path.native().ends_with(')') && base::contains(path.native(), "(");
+  const char* suffix = like_a_member || base::is_folder(path) ? "/." : "";
   best = with_wildcards(path.native() + suffix, brackets_too);
   const auto relative = path.lexically_relative(working_folder).native();
   const char* prefix = relative.starts_with('~') ? "./" : "";

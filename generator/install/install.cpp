@@ -68,9 +68,9 @@ Outcome stage(const release::Source& source, const InstallOptions& options, Upda
     if (previous->same_build) {
       kept = intact_parts(update.prefix(), manifest, manifest.parts());
       // Someone else's copy of a library that this package left out does not add that part.
-      const auto owned = owned_files(update.prefix(), manifest, source.head().text);
+      const auto owned = tree::owned_files(update.prefix(), manifest, source.head().text);
       for (const auto& [path, file] : manifest.files) {
-        if (!owned.own.contains(path) && !owned.shared.contains(path)) {
+        if (!owned.own.contains(path) && !owned.doubtful.contains(path)) {
           kept.erase(file.part);
         }
       }

@@ -10,14 +10,9 @@ namespace {
 
 using base::Path;
 
-bool has_size(const Path& path, std::uint64_t size) {
-  std::error_code ignored;
-  return std::filesystem::file_size(path, ignored) == size;
-}
-
 bool has_same_inputs(const Path& prefix, const package::Manifest& manifest) {
   const auto lock = manifest.files.find(package::inputs_lock_path(manifest.name));
-  return lock != manifest.files.end() && is_intact(prefix, lock->first, lock->second);
+  return lock != manifest.files.end() && package::is_intact(prefix, lock->first, lock->second);
 }
 
 } // namespace
@@ -54,14 +49,10 @@ std::optional<Installed> find_installed(const Path& prefix, const std::string& n
   return found;
 }
 
-bool is_intact(const Path& prefix, const std::string& path, const package::File& file) {
-  return has_size(prefix / path, file.size) && base::Sha256::of_file(prefix / path) == file.sha256;
-}
-
 package::Parts intact_parts(const Path& prefix, const package::Manifest& manifest,
                             package::Parts parts) {
   for (const auto& [path, file] : manifest.files) {
-    if (parts.contains(file.part) && !is_intact(prefix, path, file)) {
+    if (parts.contains(file.part) && !package::is_intact(prefix, path, file)) {
       parts.erase(file.part);
     }
   }

@@ -18,8 +18,6 @@ struct Installed {
 std::optional<Installed> find_installed(const base::Path& prefix, const std::string& name,
                                         const package::SignedManifest* incoming = nullptr);
 
-/// Whether that file is there as the manifest describes it.
-bool is_intact(const base::Path& prefix, const std::string& path, const package::File& file);
 /// Those of `parts` whose files are all intact.
 package::Parts intact_parts(const base::Path& prefix, const package::Manifest& manifest,
                             package::Parts parts);

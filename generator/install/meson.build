@@ -5,7 +5,6 @@ layers += {
       'install.cpp',
       'installed.cpp',
       'linked_pkg_config.cpp',
-      'ownership.cpp',
       'selection.cpp',
       'update.cpp',
     ),

@@ -60,10 +60,6 @@ std::set<std::string> modules_running_on(const package::Manifest& manifest, cons
   return names;
 }
 
-bool has_device_code(const package::Module& module) {
-  return !module.images.empty() || (module.library && !module.library->targets.empty());
-}
-
 Parts select_parts(const package::Manifest& manifest, const Parts& available,
                    const Selection& selection) {
   Parts chosen = selection.parts.value_or(Parts());

@@ -18,9 +18,6 @@ struct Selection {
 std::set<std::string> modules_running_on(const package::Manifest& manifest,
                                          const package::Parts& parts, const target::Target& wanted);
 
-/// Whether a module holds code for any GPU; a host library need not.
-bool has_device_code(const package::Module& module);
-
 /// Chooses among the `available` parts; common is always chosen. It is an Error if a named part is
 /// not available, or if no module serves one of the targets.
 package::Parts select_parts(const package::Manifest& manifest, const package::Parts& available,

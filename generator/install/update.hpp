@@ -1,6 +1,6 @@
 #pragma once
 
-#include "install/ownership.hpp"
+#include "tree/ownership.hpp"
 #include "tree/transaction.hpp"
 
 namespace cupack::install {
@@ -13,7 +13,7 @@ struct Outcome {
   bool changed = true;
 };
 
-/// Whether to write the records in ownership.hpp. Files that are staged for another package
+/// Whether to write the records in tree/record.hpp. Files that are staged for another package
 /// manager get none, since each of its packages would have one at the same path.
 enum class Records { keep, omit };
 
@@ -22,7 +22,8 @@ enum class Records { keep, omit };
 class Update {
 public:
   Update(const base::Path& prefix, base::Reporter& reporter, Records records = Records::keep)
-      : transaction_(prefix, reporter, {.is_prefix = true}), records_(records) {}
+      : transaction_(prefix, reporter, {.is_prefix = true}), reporter_(reporter),
+        records_(records) {}
 
   const base::Path& prefix() const { return transaction_.root(); }
   /// Where the files of `parts` are to be unpacked. Refuses if the disk has no room for them.
@@ -42,8 +43,13 @@ private:
     std::string package_name;
   };
 
-  /// Returns the places of the files that the package has to itself.
-  std::set<base::Path> give_up(const OwnedFiles& files);
+  /// Returns the package's files. Those that it has to itself may now be replaced or removed.
+  tree::OwnedFiles give_up(const package::Manifest& manifest, const std::string& manifest_text);
+  /// Lets the staged file replace a doubtful one, whose bytes are kept under another name.
+  void set_aside(const std::string& path, const std::string& package_name);
+  /// Stages a package's record, or if the package is otherwise unchanged, puts it off.
+  void put_record(const std::string& name, const std::string& text, bool changed);
+  void write_late_records() const;
   void claim(const std::string& path, const std::string& package_name);
   /// Stages a file that no archive holds, unless it is there already. Returns whether it did.
   bool put_text(const std::string& path, const std::string& text);
@@ -53,10 +59,14 @@ private:
   void check_unoccupied(const NewFile& file, const std::set<std::string>& removed) const;
 
   tree::Transaction transaction_;
+  base::Reporter& reporter_;
   Records records_;
   // Both are by place_of().
   std::map<base::Path, std::string> old_files_; ///< Owned by what is replaced or removed.
   std::map<base::Path, NewFile> new_files_;
+  std::map<base::Path, std::string> doubtful_; ///< By place, the package that may have owned it.
+  std::map<std::string, std::string> late_records_; ///< By path.
+  base::Strings warnings_;                          ///< For after the commit.
 };
 
 } // namespace cupack::install

@@ -25,7 +25,7 @@ bool still_has_name(const base::Fd& fd, const base::Path& path) {
 }
 
 /// NFS locks only a file that is open for writing, so any user may write it. It stays empty.
-base::Fd open_folder_lock(const base::Path& path) {
+base::Fd open_folder_lock(const base::Path& path, int& no_room) {
   constexpr int flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
   for (;;) {
     base::Fd fd(::open(path.c_str(), flags | O_RDWR | O_CREAT | O_EXCL, 0666));
@@ -33,7 +33,8 @@ base::Fd open_folder_lock(const base::Path& path) {
       ::fchmod(fd.get(), 0666);
       return fd;
     }
-    if (errno == EACCES || errno == EPERM || errno == EROFS) {
+    no_room = errno == ENOSPC || errno == EDQUOT ? errno : 0;
+    if (errno == EACCES || errno == EPERM || errno == EROFS || no_room != 0) {
       return fd;
     }
     if (errno != EEXIST) {
@@ -52,7 +53,7 @@ base::Fd open_folder_lock(const base::Path& path) {
 
 } // namespace
 
-std::optional<FileLock> FileLock::try_acquire(const base::Path& path) {
+std::optional<FileLock> FileLock::attempt(const base::Path& path) {
   const bool is_folder = base::is_folder(path);
   const base::Path file_path = is_folder ? path / folder_lock_name : path;
   for (;;) {
@@ -66,7 +67,8 @@ std::optional<FileLock> FileLock::try_acquire(const base::Path& path) {
         continue;
       }
     }
-    auto file = is_folder ? open_folder_lock(file_path) : base::open_file(path, O_RDWR | O_CREAT);
+    auto file = is_folder ? open_folder_lock(file_path, lock.no_room_)
+                          : base::open_file(path, O_RDWR | O_CREAT);
     if (file && !try_flock(file)) {
       return std::nullopt;
     }
@@ -78,12 +80,32 @@ std::optional<FileLock> FileLock::try_acquire(const base::Path& path) {
   }
 }
 
-FileLock FileLock::acquire(const base::Path& path) {
+std::optional<FileLock> FileLock::try_acquire(const base::Path& path) {
+  auto lock = attempt(path);
+  if (lock) {
+    lock->require_file();
+  }
+  return lock;
+}
+
+FileLock FileLock::acquire_even_if_full(const base::Path& folder) {
   for (;;) {
-    if (auto lock = try_acquire(path)) {
+    if (auto lock = attempt(folder)) {
       return std::move(*lock);
     }
     base::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
+FileLock FileLock::acquire(const base::Path& path) {
+  auto lock = acquire_even_if_full(path);
+  lock.require_file();
+  return lock;
+}
+
+void FileLock::require_file() const {
+  if (no_room_ != 0) {
+    throw base::system_failure("create", file_path_.native(), no_room_);
   }
 }
 

@@ -16,16 +16,23 @@ public:
   static FileLock acquire(const base::Path& path);
   /// Nothing if someone else holds it.
   static std::optional<FileLock> try_acquire(const base::Path& path);
+  /// acquire() of a folder, for work that may turn out to change nothing: it does without the file
+  /// if the disk has no room for it. Call require_file() before any change.
+  static FileLock acquire_even_if_full(const base::Path& folder);
+  /// Throws if the disk had no room for the file.
+  void require_file() const;
 
   FileLock(FileLock&&) noexcept = default;
   ~FileLock();
 
 private:
   FileLock() = default;
+  static std::optional<FileLock> attempt(const base::Path& path);
 
   base::Fd folder_; ///< Locked too, since that is all that cupack 1.0 locks.
   base::Fd file_;   ///< None in a folder that we may only read.
   base::Path file_path_;
+  int no_room_ = 0; ///< ENOSPC or EDQUOT, if that is why there is no file.
 };
 
 } // namespace cupack::os

@@ -204,6 +204,10 @@ bool is_host_kind(ModuleKind kind) {
   return kind == ModuleKind::static_library || kind == ModuleKind::shared_library;
 }
 
+bool has_device_code(const Module& module) {
+  return !module.images.empty() || (module.library && !module.library->targets.empty());
+}
+
 target::Targets Manifest::targets() const {
   target::Targets all;
   for (const auto& entry : modules) {

@@ -57,6 +57,9 @@ struct Module {
   bool operator==(const Module&) const = default;
 };
 
+/// False for a library of host code alone, which needs no GPU.
+bool has_device_code(const Module& module);
+
 /// What a package's host libraries can be linked with.
 struct Host {
   std::string arch{};                 ///< As uname -m prints it.

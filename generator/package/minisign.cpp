@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <memory>
 #include <openssl/err.h>
 #include <openssl/evp.h>
@@ -79,6 +80,17 @@ std::optional<std::string> key_file_payload(std::string_view text) {
   return base::from_base64(digits.empty() && !words.empty() ? words.back() : digits);
 }
 
+bool is_safe_to_show(const base::Path& file) {
+  const bool has_key_ending = file.extension() == ".pub" || file.extension() == ".key";
+  const std::size_t most_unknown = has_key_ending ? 80 : 32;
+  base::Path known = file;
+  std::error_code ignored;
+  while (known.has_relative_path() && !std::filesystem::exists(known, ignored)) {
+    known = known.parent_path();
+  }
+  return file.native().size() - known.native().size() <= most_unknown;
+}
+
 std::string KeyId::text() const {
   return base::upper(base::to_hex(std::string(bytes.rbegin(), bytes.rend())));
 }
@@ -100,6 +112,12 @@ PublicKey PublicKey::parse(std::string_view text) {
 }
 
 PublicKey PublicKey::read(const base::Path& file) {
+  if (!is_safe_to_show(file)) {
+    throw base::usage_error(
+        "cannot use a public key: there is no such file (its name is not shown, "
+        "in case it is a secret key)",
+        "give a .pub file, or its line of 56 characters that begins with \"RW\"");
+  }
   try {
     return parse(base::read_file(file, max_minisign_bytes));
   } catch (const base::Error& error) {

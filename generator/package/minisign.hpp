@@ -66,4 +66,8 @@ std::optional<std::string> key_file_payload(std::string_view text);
 constexpr std::size_t public_key_bytes = 42;
 constexpr std::size_t secret_key_bytes = 158;
 
+/// Whether what was given as a key's file may be shown in a message. It may be a secret key's text,
+/// mangled in any way, so all but a short end of it must name something that exists.
+bool is_safe_to_show(const base::Path& file);
+
 } // namespace cupack::package

@@ -19,7 +19,9 @@ struct OpenPackage {
   /// Whether a listed file's part is there.
   bool has(const std::string& path) const { return parts.contains(manifest().files.at(path).part); }
   /// A listed file's bytes, checked again as they are read.
-  std::string read(const std::string& path) const { return read_checked(root, manifest(), path); }
+  std::string read(const std::string& path) const {
+    return unless_replaced(root, manifest(), [&] { return read_checked(root, manifest(), path); });
+  }
 };
 
 } // namespace cupack::package

@@ -194,15 +194,22 @@ Parts whole_parts(const Manifest& manifest, const std::function<bool(const std::
   return parts;
 }
 
-Parts present_parts(const Path& root, const Manifest& manifest) {
+Parts present_parts(const Path& root, const Manifest& manifest, const Parts& left_out) {
   auto parts = whole_parts(manifest, [&](const std::string& path) {
     std::error_code ignored;
-    return std::filesystem::exists(root / path, ignored);
+    return !left_out.contains(manifest.files.at(path).part) &&
+           std::filesystem::exists(root / path, ignored);
   });
   if (!parts.contains(std::string(common_part))) {
     throw base::untrusted("the part common is missing", "install or build the package again");
   }
   return parts;
+}
+
+bool is_intact(const Path& root, const std::string& path, const File& file) {
+  std::error_code ignored;
+  return std::filesystem::file_size(root / path, ignored) == file.size &&
+         base::Sha256::of_file(root / path) == file.sha256;
 }
 
 std::string read_checked(const Path& root, const Manifest& manifest, const std::string& path) {

@@ -42,6 +42,20 @@ public:
 /// For when a file does not match `manifest`: throws Replaced if the tree now holds another build.
 void check_not_replaced(const base::Path& root, const Manifest& manifest);
 
+/// Calls `read`, which reads the tree's files. An Error from it gives way to Replaced if that is
+/// the cause.
+template <class Read>
+auto unless_replaced(const base::Path& root, const Manifest& manifest, const Read& read) {
+  try {
+    return read();
+  } catch (const base::Error& error) {
+    if (error.kind() != base::ErrorKind::interrupted) {
+      check_not_replaced(root, manifest);
+    }
+    throw;
+  }
+}
+
 /// Calls `read`, which opens a package and reads it, again if the package is Replaced meanwhile.
 template <class Read>
 auto again_if_replaced(const Read& read) {
@@ -60,7 +74,11 @@ auto again_if_replaced(const Read& read) {
 /// them.
 Parts whole_parts(const Manifest& manifest, const std::function<bool(const std::string&)>& has);
 /// The same for a tree, by the files' names alone. The common part must be there.
-Parts present_parts(const base::Path& root, const Manifest& manifest);
+/// The files of the `left_out` parts are not looked for.
+Parts present_parts(const base::Path& root, const Manifest& manifest, const Parts& left_out = {});
+
+/// Whether that file is there as the manifest describes it.
+bool is_intact(const base::Path& root, const std::string& path, const File& file);
 
 /// A listed file's bytes, read once and checked.
 std::string read_checked(const base::Path& root, const Manifest& manifest, const std::string& path);

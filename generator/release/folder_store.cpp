@@ -1,10 +1,13 @@
 // Publishers take turns under the folder's lock. The index is written first, under a pending name,
 // and renamed last. So whoever finds a pending index knows that its publisher was killed, and which
-// files are that one's.
+// files are that one's. Some mounts keep locks to one machine, though, so another machine's work on
+// another release is left alone for a day.
 
 #include "release/folder_store.hpp"
 
+#include "base/format.hpp"
 #include "base/interrupt.hpp"
+#include "base/late_sync.hpp"
 #include "base/scratch.hpp"
 #include "os/file_lock.hpp"
 #include "package/limits.hpp"
@@ -15,6 +18,8 @@ namespace cupack::release {
 namespace {
 
 using base::Path;
+
+constexpr std::string_view pending_prefix = ".cupack-pending-";
 
 void copy_durably(const Path& from, const Path& to, const Progress& progress) {
   base::AtomicFile file(to, {.durable = true});
@@ -60,11 +65,8 @@ public:
       throw already_published(describe(upload.release));
     }
     const std::string pending =
-        ".cupack-pending-" + base::Checksum::of(upload.release.index_name).hex();
-    if (const auto unfinished = read_listing(pending);
-        !theirs && unfinished && *unfinished != upload.index_text) {
-      remove_files_of(release::read_index(*unfinished));
-    }
+        fmt::format("{}{}-{}", pending_prefix, base::machine_tag(), id_of(upload.release));
+    reclaim_pending(upload, theirs ? std::nullopt : std::optional(pending));
     std::vector<Transfer> transfers;
     for (const auto& blob : upload.blobs) {
       if (!holds(blob)) {
@@ -83,8 +85,9 @@ public:
     run_transfers(transfers, "sent", reporter);
     if (!theirs) {
       base::rename_path(folder_ / pending, folder_ / upload.release.index_name);
-      base::sync_path(folder_);
     }
+    // Even with nothing sent, since this may be what an earlier run failed at.
+    base::sync_or_warn(folder_, reporter);
     return !theirs || !transfers.empty();
   }
 
@@ -93,9 +96,49 @@ private:
     return base::read_file_if_present(folder_ / name, package::max_listing_bytes);
   }
 
-  void remove_files_of(const Index& unfinished) const {
+  static std::string id_of(const ReleaseId& release) {
+    return base::Checksum::of(release.index_name).hex();
+  }
+
+  /// Removes what killed publishers left. If one was sending this very upload, its files stay, and
+  /// its pending index is renamed to `resume_as`.
+  void reclaim_pending(const Upload& upload, const std::optional<std::string>& resume_as) const {
+    const auto names = base::list_folder(folder_);
+    const std::string made_here = std::string(pending_prefix) + base::machine_tag() + '-';
+    for (const auto& name : names) {
+      if (!name.starts_with(pending_prefix) ||
+          !(name.starts_with(made_here) || name.ends_with(id_of(upload.release)) ||
+            base::is_a_day_old(folder_ / name))) {
+        continue;
+      }
+      std::error_code ignored;
+      try {
+        const auto text = read_listing(name).value_or("");
+        if (resume_as && text == upload.index_text) {
+          std::filesystem::rename(folder_ / name, folder_ / *resume_as, ignored);
+          continue;
+        }
+        remove_unpublished_files(release::read_index(text), names);
+      } catch (const base::Error&) {
+        // Which files are safe to remove is unknown, so they all stay.
+      }
+      std::filesystem::remove(folder_ / name, ignored);
+    }
+  }
+
+  /// cupack 1.0 may have finished the release since, or published one that shares a file with it.
+  void remove_unpublished_files(const Index& unfinished, const base::Strings& names) const {
+    std::set<std::string> published;
+    for (const auto& name : names) {
+      if (name.starts_with(unfinished.name) && name.ends_with(index_suffix)) {
+        for (const auto& asset : read_index_file(folder_ / name).assets()) {
+          published.insert(asset.name);
+        }
+      }
+    }
     for (const auto& asset : unfinished.assets()) {
-      if (std::error_code ignored; asset.matches(folder_ / asset.name)) {
+      if (std::error_code ignored;
+          !published.contains(asset.name) && asset.matches(folder_ / asset.name)) {
         std::filesystem::remove(folder_ / asset.name, ignored);
       }
     }

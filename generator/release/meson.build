@@ -7,6 +7,7 @@ layers += {
       'file_names.cpp',
       'folder_store.cpp',
       'index.cpp',
+      'linking_floors.cpp',
       'oci_store.cpp',
       'open.cpp',
       'pack.cpp',

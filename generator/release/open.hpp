@@ -6,10 +6,19 @@
 namespace cupack::release {
 
 /// Opens a PACKAGE (see Source::open) and checks every file that is there. The
-/// manifest has its kernels. A command that only looks at a package leaves `trust` out.
+/// manifest has its kernels and true linking floors. A command that only looks at a package leaves
+/// `trust` out.
 package::OpenPackage open_package(const base::Path& path,
                                   const package::Trust& trust = package::Trust::anyone(),
                                   base::Reporter& reporter = base::silent_reporter());
 package::OpenPackage open_package(const Source& source);
+
+struct Examined {
+  package::Manifest manifest{};
+  package::Parts parts{}; ///< Those that are there.
+};
+
+/// The same for a report that needs no file. It unpacks an archive only if it must.
+Examined examine_package(const base::Path& path, base::Reporter& reporter);
 
 } // namespace cupack::release

@@ -8,6 +8,7 @@
 #include "release/file_names.hpp"
 #include "release/open.hpp"
 #include "release/sbom.hpp"
+#include "tree/ownership.hpp"
 #include "tree/transaction.hpp"
 
 #include <algorithm>
@@ -29,7 +30,7 @@ package::OpenPackage open_unchecked(const Source& source) {
   if (!root) {
     return open_package(source);
   }
-  auto parts = package::present_parts(*root, source.manifest());
+  auto parts = tree::present_parts(*root, source.head());
   package::check_nothing_unlisted(*root, source.manifest());
   return {*root, source.head(), std::move(parts)};
 }
@@ -179,10 +180,8 @@ void check_no_other_release_is_replaced(const Index& index, const Path& folder) 
   }
 }
 
-} // namespace
-
-Index pack(const Source& source, const Path& folder, const PackOptions& options,
-           base::Reporter& reporter) {
+Index write_release(const Source& source, const Path& folder, const PackOptions& options,
+                    base::Reporter& reporter) {
   const package::OpenPackage opened = open_unchecked(source);
   check_packable(opened);
   base::make_folders(folder);
@@ -205,6 +204,15 @@ Index pack(const Source& source, const Path& folder, const PackOptions& options,
   }
   transaction.commit(outdated);
   return index;
+}
+
+} // namespace
+
+Index pack(const Source& source, const Path& folder, const PackOptions& options,
+           base::Reporter& reporter) {
+  const auto write = [&] { return write_release(source, folder, options, reporter); };
+  const auto root = source.tree();
+  return root ? package::unless_replaced(*root, source.manifest(), write) : write();
 }
 
 } // namespace cupack::release

@@ -18,7 +18,10 @@ std::vector<Path> index_files(const Path& from) {
   for (const auto& name : base::list_folder(from)) {
     files.push_back(from / name);
   }
-  std::erase_if(files, [](const Path& file) { return !file.native().ends_with(index_suffix); });
+  // A link to nothing is how a killed pack shows an index that it had yet to put in place.
+  std::erase_if(files, [](const Path& file) {
+    return !file.native().ends_with(index_suffix) || !base::is_file(file);
+  });
   if (files.empty()) {
     throw base::usage_error(fmt::format("there is no release in {}", base::quote(from.string())),
                             "give a folder that 'cupack pack' wrote, or an index in it");

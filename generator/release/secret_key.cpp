@@ -3,6 +3,7 @@
 #include "base/base64.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/late_sync.hpp"
 #include "base/text.hpp"
 
 #include <algorithm>
@@ -166,7 +167,8 @@ package::Signature SecretKey::sign(std::string_view prehash,
   return {public_.id, true, of_file, trusted_comment, ed25519(key, of_file + trusted_comment)};
 }
 
-void SecretKey::save(const Path& secret_file, const Path& public_file) const {
+void SecretKey::save(const Path& secret_file, const Path& public_file,
+                     base::Reporter& reporter) const {
   refuse_existing(secret_file);
   refuse_existing(public_file);
   SecretBytes payload{std::string(package::secret_key_bytes, '\0')};
@@ -187,7 +189,7 @@ void SecretKey::save(const Path& secret_file, const Path& public_file) const {
                    {.durable = true});
   move_to_new_name(work.path() / "key", secret_file);
   move_to_new_name(work.path() / "pub", public_file);
-  base::sync_path(folder);
+  base::sync_or_warn(folder, reporter);
 }
 
 } // namespace cupack::release

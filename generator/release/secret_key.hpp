@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/silent_reporter.hpp"
 #include "package/minisign.hpp"
 
 namespace cupack::release {
@@ -22,7 +23,8 @@ public:
   /// `prehash` is from package::Prehash. Equal arguments give equal signatures.
   package::Signature sign(std::string_view prehash, const std::string& trusted_comment) const;
   /// Writes both files to the disk, with no password. Refuses if either exists.
-  void save(const base::Path& secret_file, const base::Path& public_file) const;
+  void save(const base::Path& secret_file, const base::Path& public_file,
+            base::Reporter& reporter = base::silent_reporter()) const;
 
 private:
   SecretKey(std::string_view id, std::string_view seed);

@@ -7,6 +7,7 @@
 #include "release/address.hpp"
 #include "release/archive_reader.hpp"
 #include "release/file_names.hpp"
+#include "tree/ownership.hpp"
 
 #include <algorithm>
 #include <fcntl.h>
@@ -173,15 +174,12 @@ Parts Source::read(const Parts& wanted, const std::optional<Path>& folder) const
   }
   Parts found;
   for (const auto& container : containers_) {
-    try {
-      found.merge(with_path_in_errors(container.label,
-                                      [&] { return read_container(container, wanted, folder); }));
-    } catch (const base::Error&) {
-      if (container.is_tree) {
-        package::check_not_replaced(container.path, manifest());
-      }
-      throw;
-    }
+    const auto read_it = [&] {
+      return with_path_in_errors(container.label,
+                                 [&] { return read_container(container, wanted, folder); });
+    };
+    found.merge(container.is_tree ? package::unless_replaced(container.path, manifest(), read_it)
+                                  : read_it());
   }
   return found;
 }
@@ -214,7 +212,7 @@ Parts Source::read_container(const Container& container, const Parts& wanted,
     }
     return held;
   }
-  auto held = package::present_parts(container.path, manifest());
+  auto held = tree::present_parts(container.path, head_);
   package::check_nothing_unlisted(container.path, manifest());
   std::vector<const std::string*> paths;
   for (const auto& [path, file] : files) {

@@ -2,7 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/interrupt.hpp"
-#include "image_info/device_code.hpp"
+#include "target/releases.hpp"
 
 #include <algorithm>
 
@@ -57,32 +57,29 @@ std::string verdict_text(package::ModuleKind kind, const loader::Verdict& verdic
   return base::join(words, ", ");
 }
 
+/// On a GPU that the driver does not support, even an image that suits both is of no use.
+loader::Verdict predict_on(loader::Package& package, const std::string& module,
+                           const target::Device& device) {
+  auto verdict = loader::predict(package, module, device);
+  if (const auto why = why_impossible(device); why && verdict.target) {
+    const target::Refusal refusal{"cannot be loaded: " + *why,
+                                  "use a driver that supports that GPU"};
+    return {.rejected = {{*verdict.target, refusal}}};
+  }
+  return verdict;
+}
+
 } // namespace
+
+std::optional<std::string> why_impossible(const target::Device& device) {
+  return device.driver == loader::any_driver
+             ? std::nullopt
+             : target::why_impossible(device.capability, device.driver);
+}
 
 bool GpuCheck::ok() const {
   return std::all_of(verdicts.begin(), verdicts.end(),
                      [](const auto& entry) { return entry.second.ok; });
-}
-
-void require_drivers_that_can_link(package::OpenPackage& opened) {
-  for (auto& [name, module] : opened.head.manifest.modules) {
-    for (auto& image : module.images) {
-      if (module.kind != package::ModuleKind::relocatable || image.target.is_ptx() ||
-          !opened.has(image.path)) {
-        continue;
-      }
-      try {
-        for (const auto& entry : image_info::read_device_code(opened.read(image.path))) {
-          if (entry.target == image.target && entry.toolkit) {
-            image.min_driver =
-                std::max(image.min_driver, target::min_driver_for_linking(*entry.toolkit));
-          }
-        }
-      } catch (const base::Error& error) {
-        throw error.within("cannot read " + base::quote(image.path));
-      }
-    }
-  }
 }
 
 target::CudaVersion newest_driver_needed(const package::Manifest& manifest) {
@@ -100,7 +97,7 @@ void check_modules(loader::Package& package, const std::set<std::string>& module
   for (const auto& module : modules) {
     base::throw_if_interrupted();
     check.verdicts[module] = check.gpu ? loader::try_loading(package, module, check.gpu->index)
-                                       : loader::predict(package, module, check.device);
+                                       : predict_on(package, module, check.device);
   }
 }
 

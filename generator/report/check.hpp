@@ -3,7 +3,6 @@
 #include "base/json.hpp"
 #include "driver/devices.hpp"
 #include "libcupack/loader/verdict.hpp"
-#include "package/open_package.hpp"
 
 // The verdicts of `cupack check`: what each module gets on each GPU.
 namespace cupack::report {
@@ -17,9 +16,8 @@ struct GpuCheck {
   bool ok() const;
 };
 
-/// Raises the oldest driver of each relocatable image to what the driver's linker demands, which is
-/// read from the image itself. A manifest from cupack 1.0 gives only the major version.
-void require_drivers_that_can_link(package::OpenPackage& opened);
+/// Why no machine has that GPU with that driver. Nothing if one may.
+std::optional<std::string> why_impossible(const target::Device& device);
 /// The oldest driver that is new enough for everything in the package.
 target::CudaVersion newest_driver_needed(const package::Manifest& manifest);
 

@@ -41,6 +41,4 @@ const package::Image* image_of(const package::Module& module, const target::Targ
   return nullptr;
 }
 
-bool has_device_code(const package::Module& module) { return !targets_of(module).empty(); }
-
 } // namespace cupack::report

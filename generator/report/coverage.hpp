@@ -20,7 +20,5 @@ base::Strings gpu_names(const Gpus& gpus);
 target::Targets targets_of(const package::Module& module);
 /// Null if there is none for just that target.
 const package::Image* image_of(const package::Module& module, const target::Target& target);
-/// False for a library of host code alone, which needs no GPU.
-bool has_device_code(const package::Module& module);
 
 } // namespace cupack::report

@@ -2,6 +2,8 @@ layers += {
   'tree': {
     'sources': files(
       'merge.cpp',
+      'ownership.cpp',
+      'record.cpp',
       'transaction.cpp',
       'writer.cpp',
     ),

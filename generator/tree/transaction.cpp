@@ -179,7 +179,7 @@ Transaction::Transaction(const Path& root, base::Reporter& reporter, Transaction
     }
     create_folders(root_);
     try {
-      lock_.emplace(os::FileLock::acquire(root_ / "."));
+      lock_.emplace(os::FileLock::acquire_even_if_full(root_ / "."));
     } catch (const base::Error& error) {
       // Whoever made the folder removes it again if their change fails.
       if (error.kind() == base::ErrorKind::interrupted || base::is_folder(root_)) {
@@ -248,6 +248,9 @@ void Transaction::duplicate(const Path& from, const Path& to) const {
 }
 
 Path Transaction::staging() {
+  if (lock_) {
+    lock_->require_file();
+  }
   create_folders(work_ / "new");
   return work_ / "new";
 }

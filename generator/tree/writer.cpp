@@ -15,6 +15,8 @@
 #include "emit/pkg_config.hpp"
 #include "package/layout.hpp"
 #include "package/trust.hpp"
+#include "tree/ownership.hpp"
+#include "tree/record.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -95,7 +97,7 @@ TreeWriter::TreeWriter(const base::Path& tree, std::string name, base::Reporter&
   const bool is_working_folder =
       (fs::current_path() / "").native().starts_with((tree_ / "").native());
   staged_beside_ = !exists || (!is_working_folder && ::access(parent.c_str(), W_OK) == 0 &&
-                               same_file_system(parent, tree_) && holds_only(owned_files()));
+                               same_file_system(parent, tree_) && holds_only(replaceable_files()));
   staging_.emplace(staged_beside_ ? parent : tree_, staging_prefix);
   staged_ = staging_->path() / "tree";
   base::make_folders(staged_);
@@ -140,28 +142,40 @@ void TreeWriter::drop(const std::string& path) {
   remove_empty_folders_above(staged_, path);
 }
 
-std::set<std::string> TreeWriter::owned_files() const {
+std::set<std::string> TreeWriter::replaceable_files() const {
   std::set<std::string> owned{package::manifest_path(name_), package::signature_path(name_),
-                              journal_path(name_)};
+                              record_path(name_), journal_path(name_)};
+  const auto add_unless_anothers = [&](const std::string& path) {
+    // Only a library's name can be another package's too.
+    if (!path.starts_with("lib") || owners_of(tree_, path, name_).empty()) {
+      owned.insert(path);
+    }
+  };
+  const auto text = base::read_file_if_present(tree_ / package::manifest_path(name_));
+  std::optional<package::Manifest> old;
+  try {
+    if (text || base::is_file(tree_ / package::inputs_lock_path(name_))) {
+      old = package::read_manifest(text.value_or(""), package::Detail::without_kernels);
+    }
+  } catch (const base::Error&) {
+    // cupack wrote this tree, but its manifest is unreadable: overwrite the files of this build,
+    // and remove no others.
+    for (const auto& file : files_) {
+      add_unless_anothers(file.first);
+    }
+  }
+  if (old) {
+    const auto foreign = libraries_of_others(tree_, *old, text.value_or(""));
+    for (const auto& file : old->files) {
+      if (!foreign.contains(file.first)) {
+        owned.insert(file.first);
+      }
+    }
+  }
   const auto journal = base::read_file_if_present(tree_ / journal_path(name_)).value_or("");
   for (const auto line : base::lines(journal)) {
     if (package::is_valid_path(line)) {
-      owned.emplace(line);
-    }
-  }
-  const auto text = base::read_file_if_present(tree_ / package::manifest_path(name_));
-  if (text || base::is_file(tree_ / package::inputs_lock_path(name_))) {
-    try {
-      for (const auto& file :
-           package::read_manifest(text.value_or(""), package::Detail::without_kernels).files) {
-        owned.insert(file.first);
-      }
-    } catch (const base::Error&) {
-      // cupack wrote this tree, but its manifest is unreadable: overwrite the files of this build,
-      // and remove no others.
-      for (const auto& file : files_) {
-        owned.insert(file.first);
-      }
+      add_unless_anothers(std::string(line));
     }
   }
   return owned;
@@ -212,8 +226,11 @@ void TreeWriter::move_into_place(Transaction& transaction, const base::Strings& 
                                  std::set<std::string> owned) const {
   for (const auto& path : changed) {
     if (const auto obstacle = transaction.obstacle(path, owned)) {
-      throw base::failure(fmt::format("{} is in the way, and cupack did not write it",
-                                      base::quote((tree_ / *obstacle).string())),
+      const auto owners = owners_of(tree_, *obstacle, name_);
+      throw base::failure(fmt::format("{} is in the way, and {}",
+                                      base::quote((tree_ / *obstacle).string()),
+                                      owners.empty() ? "cupack did not write it"
+                                                     : "belongs to " + base::join(owners, " and ")),
                           "move it, or give -o a folder of its own");
     }
   }
@@ -241,13 +258,13 @@ void TreeWriter::replace_tree(const base::Strings& paths, std::optional<Transact
     }
   }
   if ((changed.empty() && !base::is_file(tree_ / journal_path(name_))) ||
-      (!transaction && (!fs::exists(tree_) || holds_only(owned_files())) && exchange())) {
+      (!transaction && (!fs::exists(tree_) || holds_only(replaceable_files())) && exchange())) {
     return;
   }
   if (!transaction) {
     transaction.emplace(tree_, reporter_, in_a_build);
   }
-  move_into_place(*transaction, changed, owned_files());
+  move_into_place(*transaction, changed, replaceable_files());
 }
 
 package::Manifest TreeWriter::commit(package::Manifest manifest, const package::InputsLock& lock,

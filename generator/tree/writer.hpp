@@ -12,7 +12,7 @@ namespace cupack::tree {
 
 /// Writes a package tree. Files gather in a hidden folder, and the tree is untouched until
 /// commit(). A file whose contents stay the same keeps its time. Files that no earlier manifest of
-/// this package lists are never replaced or removed.
+/// this package lists are never replaced or removed, nor are libraries that may be another's.
 class TreeWriter {
 public:
   TreeWriter(const base::Path& tree, std::string name,
@@ -39,7 +39,7 @@ public:
                            const Hooks& hooks = {});
 
 private:
-  std::set<std::string> owned_files() const;
+  std::set<std::string> replaceable_files() const;
   bool holds_only(const std::set<std::string>& files) const;
   bool has_staged_file(const std::string& path) const;
   bool exchange() const;

@@ -35,7 +35,7 @@ void check_target(const UsedPackage& used, const target::Target& wanted, Strings
   const auto& manifest = *used.manifest;
   const auto serving = install::modules_running_on(manifest, manifest.parts(), wanted);
   for (const auto& [name, module] : manifest.modules) {
-    if (!install::has_device_code(module) || serving.contains(name)) {
+    if (!package::has_device_code(module) || serving.contains(name)) {
       continue;
     }
     if (serving.empty()) {

@@ -85,7 +85,6 @@ int run_check(const Arguments& arguments, Console& console) {
   auto opened =
       release::open_package(arguments.path("PACKAGE"), optional_trust(arguments), console);
   const auto modules = chosen_modules(arguments, opened.manifest());
-  report::require_drivers_that_can_link(opened);
   if (described.future_release) {
     refuse_to_guess(*described.future_release, opened.manifest());
   }

@@ -1,27 +1,19 @@
 #include "base/format.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
-#include "release/source.hpp"
+#include "release/open.hpp"
 #include "report/difference.hpp"
 
 namespace cupack::cli {
 namespace {
 
-release::Source open_verified(const base::Path& path, Console& console) {
-  return package::again_if_replaced([&] {
-    auto source = release::Source::open(path, package::Trust::anyone(), console);
-    source.verify();
-    return source;
-  });
-}
-
 int run_diff(const Arguments& arguments, Console& console) {
   if (arguments.has("--json") && arguments.has("--markdown")) {
     throw base::usage_error("--json and --markdown both print the result", "choose one of them");
   }
-  const auto before = open_verified(arguments.path("OLD"), console);
-  const auto after = open_verified(arguments.path("NEW"), console);
-  const report::Difference difference(before.manifest(), after.manifest());
+  const auto before = release::examine_package(arguments.path("OLD"), console);
+  const auto after = release::examine_package(arguments.path("NEW"), console);
+  const report::Difference difference(before.manifest, after.manifest);
   if (difference.before.name != difference.after.name) {
     console.warning(fmt::format("these are different packages, {} and {}",
                                 base::quote(difference.before.name),

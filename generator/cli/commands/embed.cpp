@@ -10,7 +10,7 @@
 namespace cupack::cli {
 namespace {
 
-int run_embed(const Arguments& arguments, Console& console) {
+int embed_once(const Arguments& arguments, Console& console) {
   install::Selection selection;
   if (arguments.has("--targets")) {
     selection.targets = target::parse_targets(base::join(arguments.values("--targets"), ","));
@@ -28,8 +28,9 @@ int run_embed(const Arguments& arguments, Console& console) {
   if (manifest.host) {
     console.note("host libraries are not embedded: link the program with them");
   }
-  const auto embedded =
-      emit::write_embedded(package.root, manifest, targets, arguments.path("--output"));
+  const auto embedded = package::unless_replaced(package.root, manifest, [&] {
+    return emit::write_embedded(package.root, manifest, targets, arguments.path("--output"));
+  });
   if (arguments.has("--json")) {
     console.print_json(base::Json::object({{"source", embedded.source.string()},
                                            {"header", embedded.header.string()},
@@ -44,6 +45,10 @@ int run_embed(const Arguments& arguments, Console& console) {
   console.tell(fmt::format("embedded {} of {}, {}", base::count_of(embedded.images, "image"),
                            manifest.stem(), base::human_size(embedded.bytes)));
   return 0;
+}
+
+int run_embed(const Arguments& arguments, Console& console) {
+  return package::again_if_replaced([&] { return embed_once(arguments, console); });
 }
 
 } // namespace

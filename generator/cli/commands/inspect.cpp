@@ -1,15 +1,14 @@
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
-#include "release/source.hpp"
+#include "release/open.hpp"
 #include "report/inspection.hpp"
 
 namespace cupack::cli {
 namespace {
 
-int inspect_once(const Arguments& arguments, Console& console) {
-  const auto source =
-      release::Source::open(arguments.path("PACKAGE"), package::Trust::anyone(), console);
-  const report::Inspection inspection(source.manifest(), source.verify());
+int run_inspect(const Arguments& arguments, Console& console) {
+  const auto examined = release::examine_package(arguments.path("PACKAGE"), console);
+  const report::Inspection inspection(examined.manifest, examined.parts);
   const auto page = arguments.value("--html");
   if (page) {
     base::write_file(*page, report::to_html(inspection));
@@ -21,10 +20,6 @@ int inspect_once(const Arguments& arguments, Console& console) {
     console.print(report::to_text(inspection));
   }
   return 0;
-}
-
-int run_inspect(const Arguments& arguments, Console& console) {
-  return package::again_if_replaced([&] { return inspect_once(arguments, console); });
 }
 
 } // namespace

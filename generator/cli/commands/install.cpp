@@ -31,8 +31,10 @@ int run_install(const Arguments& arguments, Console& console) {
       .allow_foreign_host = allows_foreign_host(arguments),
       .records = prefix_records()};
   const base::Path root = destination(arguments);
-  const auto outcomes = install::install(
-      expected_sources(arguments, required_trust(arguments), console), root, options, console);
+  const auto outcomes = package::again_if_replaced([&] {
+    return install::install(expected_sources(arguments, required_trust(arguments), console), root,
+                            options, console);
+  });
   if (arguments.has("--json")) {
     console.print_json(inventory_json(root, outcomes));
     return 0;

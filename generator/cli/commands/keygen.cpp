@@ -16,7 +16,7 @@ int run_keygen(const Arguments& arguments, Console& console) {
   const std::string secret_file = prefix.string() + ".key";
   const std::string public_file = prefix.string() + ".pub";
   const auto key = release::SecretKey::generate();
-  key.save(secret_file, public_file);
+  key.save(secret_file, public_file, console);
   if (arguments.has("--json")) {
     console.print_json(base::Json::object({{"key_id", key.public_key().id.text()},
                                            {"public_key", key.public_key().text()},

@@ -1,5 +1,6 @@
 #include "uses/lock.hpp"
 #include "base/format.hpp"
+#include "base/late_sync.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/options/package_options.hpp"
@@ -19,6 +20,17 @@ void print_pins(const uses::LockFile& lock, Console& console) {
   }
 }
 
+void save_lock_file(const base::Path& path, const std::string& text, Console& console) {
+  try {
+    base::write_file(path, text, {.durable = true});
+  } catch (const base::Error& error) {
+    if (!base::is_file(path) || base::read_file(path) != text) {
+      throw;
+    }
+    base::warn_of_failed_sync(error, console);
+  }
+}
+
 int run_lock(const Arguments& arguments, Console& console) {
   const auto recipe = recipe_with_uses(arguments);
   const auto old = uses::load_lock_file(recipe.root);
@@ -34,7 +46,7 @@ int run_lock(const Arguments& arguments, Console& console) {
         "run 'cupack lock'");
   }
   if (changed) {
-    base::write_file(path, text, {.durable = true});
+    save_lock_file(path, text, console);
   }
   if (arguments.has("--json")) {
     console.print_json(base::Json::parse(text).set("path", path.string()).set("changed", changed));

@@ -11,7 +11,7 @@
 namespace cupack::cli {
 namespace {
 
-int run_merge(const Arguments& arguments, Console& console) {
+int merge_once(const Arguments& arguments, Console& console) {
   std::vector<package::OpenPackage> builds;
   for (const auto& source :
        release::open_builds(package_paths(arguments), optional_trust(arguments), console)) {
@@ -32,6 +32,10 @@ int run_merge(const Arguments& arguments, Console& console) {
   console.print(fmt::format("merged {} ({})", manifest.stem(), list_parts(manifest.parts())));
   console.tell(fmt::format("sign with: cupack pack {} -o DIR --key FILE", shell_word(tree)));
   return 0;
+}
+
+int run_merge(const Arguments& arguments, Console& console) {
+  return package::again_if_replaced([&] { return merge_once(arguments, console); });
 }
 
 } // namespace

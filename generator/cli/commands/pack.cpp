@@ -19,14 +19,18 @@ int level(const Arguments& arguments) {
 }
 
 int run_pack(const Arguments& arguments, Console& console) {
-  const auto source = only_source(
-      release::open_sources(package_paths(arguments), package::Trust::anyone(), console));
   const release::PackOptions options{.key = signing_key(arguments),
                                      .split = arguments.has("--split"),
                                      .sbom = arguments.has("--sbom"),
                                      .level = level(arguments)};
   const base::Path folder = arguments.path("--output");
-  const auto index = release::pack(source, folder, options, console);
+  bool was_signed = false;
+  const auto index = package::again_if_replaced([&] {
+    const auto source = only_source(
+        release::open_sources(package_paths(arguments), package::Trust::anyone(), console));
+    was_signed = source.head().signature.has_value();
+    return release::pack(source, folder, options, console);
+  });
   const base::Path index_file = folder / index.file_name();
   if (arguments.has("--json")) {
     console.print_json(
@@ -42,7 +46,7 @@ int run_pack(const Arguments& arguments, Console& console) {
     console.tell(fmt::format("signed by key {}; check with: cupack verify {} --pubkey {}",
                              options.key->public_key().id.text(), shell_word(index_file),
                              options.key->public_key().text()));
-  } else if (!source.head().signature) {
+  } else if (!was_signed) {
     console.note("the package is not signed; pack it again with --key to sign it");
   }
   return 0;

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "libcupack/loader/choice.hpp"
+#include "report/check.hpp"
 
 #include <algorithm>
 
@@ -46,25 +47,14 @@ target::CudaVersion read_driver(std::string_view word, DescribedDevices& describ
       "write the CUDA version that it supports, as 12.4, or its release, as 550.54");
 }
 
-std::optional<std::string> impossibility(const target::Device& device) {
-  const auto why = device.driver == loader::any_driver
-                       ? std::nullopt
-                       : target::why_impossible(device.capability, device.driver);
-  return why ? std::optional(fmt::format("no machine has {}: {}", loader::describe(device), *why))
-             : std::nullopt;
-}
-
-/// Refuses a GPU or a driver that is only in pairs that cannot exist.
+/// Whether a pair that cannot exist is only a by-product of pairing each GPU with each driver: its
+/// GPU, or its driver, is also in one of `pairs` that can.
 template <class Part>
-void require_a_possible_pair(const std::vector<target::Device>& pairs, Part target::Device::*part) {
-  for (const auto& pair : pairs) {
-    if (std::none_of(pairs.begin(), pairs.end(), [&](const target::Device& other) {
-          return other.*part == pair.*part && !impossibility(other);
-        })) {
-      throw base::usage_error(*impossibility(pair),
-                              "'cupack probe' on that machine shows its GPU and driver");
-    }
-  }
+bool has_a_possible_pair(const target::Device& pair, const std::vector<target::Device>& pairs,
+                         Part target::Device::*part) {
+  return std::any_of(pairs.begin(), pairs.end(), [&](const target::Device& other) {
+    return other.*part == pair.*part && !report::why_impossible(other);
+  });
 }
 
 } // namespace
@@ -82,6 +72,7 @@ DescribedDevices described_devices(const Arguments& arguments, base::Reporter& r
                             "name a GPU too, or leave both out to check the GPUs present");
   }
   auto& devices = described.devices;
+  std::vector<target::Device> asked_for; // Whether or not they can exist.
   for (const auto& word : words_of(arguments, "--gpu")) {
     const auto at = word.find('@');
     const auto capability = read_capability(word.substr(0, at));
@@ -94,15 +85,21 @@ DescribedDevices described_devices(const Arguments& arguments, base::Reporter& r
         devices.push_back(pairs.back());
       }
     }
-    require_a_possible_pair(pairs, &target::Device::capability);
-  }
-  require_a_possible_pair(devices, &target::Device::driver);
-  std::erase_if(devices, [&](const target::Device& device) {
-    const auto why = impossibility(device);
-    if (why) {
-      reporter.note(*why + "; passing over that pair");
+    if (!has_a_possible_pair(pairs.front(), pairs, &target::Device::capability)) {
+      asked_for.insert(asked_for.end(), pairs.begin(), pairs.end());
     }
-    return why.has_value();
+  }
+  const auto all = devices;
+  std::erase_if(devices, [&](const target::Device& device) {
+    const auto why = report::why_impossible(device);
+    if (!why) {
+      return false;
+    }
+    const bool passed_over = std::count(asked_for.begin(), asked_for.end(), device) == 0 &&
+                             has_a_possible_pair(device, all, &target::Device::driver);
+    reporter.note(fmt::format("no machine has {}: {}{}", loader::describe(device), *why,
+                              passed_over ? "; passing over that pair" : ""));
+    return passed_over;
   });
   return described;
 }

@@ -12,8 +12,8 @@ struct DescribedDevices {
   std::optional<std::string> future_release{};
 };
 
-/// Each --gpu with each --driver, or with the driver after its '@'. A pair that cannot exist is
-/// passed over with a note; a GPU or driver that this leaves unused is a usage Error.
+/// Each --gpu with each --driver, or with the driver after its '@'. A pair that cannot exist gets a
+/// note, and is passed over unless that would leave its GPU or its driver unused.
 DescribedDevices described_devices(const Arguments& arguments, base::Reporter& reporter);
 
 } // namespace cupack::cli

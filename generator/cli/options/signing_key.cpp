@@ -60,14 +60,6 @@ std::string ask_password() {
       {line.data(), base::read_some(terminal, line.data(), line.size(), terminal_path)});
 }
 
-/// Whether `value` is a key's text, as a CI secret is, and not a path. A mangled key must count
-/// too, or an error message would print it as a file's name.
-bool is_key_text(const std::string& value) {
-  return !base::is_file(value) &&
-         (base::contains(value, "untrusted comment") || base::contains(value, "\n") ||
-          (value.size() > 100 && value.find_first_of("._-") == std::string::npos));
-}
-
 } // namespace
 
 Option signing_key_option() {
@@ -89,12 +81,14 @@ std::optional<release::SecretKey> signing_key(const Arguments& arguments) {
   if (!value) {
     return std::nullopt;
   }
-  const bool is_text = is_key_text(*value);
+  const bool is_text = !package::is_safe_to_show(*value);
   try {
     return release::SecretKey::parse(
         is_text ? *value : base::read_file(*value, package::max_minisign_bytes), ask_password);
   } catch (const base::Error& error) {
-    throw error.within("cannot use the key" + (is_text ? "" : ' ' + base::quote(*value)))
+    throw error
+        .within("cannot use the key" +
+                (is_text ? ", which names no file and is not shown" : ' ' + base::quote(*value)))
         .as(base::ErrorKind::usage);
   }
 }

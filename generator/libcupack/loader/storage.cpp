@@ -23,12 +23,8 @@ public:
   }
 
   Bytes read(const package::Manifest& manifest, const std::string& path) const override {
-    try {
-      return Bytes(package::read_checked(root_, manifest, path));
-    } catch (const base::Error&) {
-      package::check_not_replaced(root_, manifest);
-      throw;
-    }
+    return Bytes(package::unless_replaced(
+        root_, manifest, [&] { return package::read_checked(root_, manifest, path); }));
   }
 
 private:

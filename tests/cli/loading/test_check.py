@@ -36,6 +36,17 @@ def test_a_pair_that_cannot_exist_is_passed_over(cupack, sample):
     assert "no machine has compute capability 12.0 with a CUDA 12.4 driver" in result.stderr
 
 
+def test_a_gpu_that_no_given_driver_supports_fails_the_check(cupack, sample):
+    sample("80")
+    result = cupack.json("check", "tree", "--gpu", "7.0,8.0", "--driver", "13.1", code=1)
+    assert [gpu["ok"] for gpu in result["gpus"]] == [False, True]
+    for options, words in [
+        (["--gpu", "8.0,12.0@12.4"], "that GPU needs a driver for CUDA 12.8"),
+        (["--gpu", "8.9", "--driver", "13.2,470"], "that GPU needs a driver for CUDA 11.8"),
+    ]:
+        assert words in cupack("check", "tree", *options, code=1).stderr
+
+
 def test_a_driver_past_the_tables_is_not_guessed_at(cupack, tmp_path):
     ptx = ".version 10.0\n.target sm_80\n.visible .entry k() { ret; }\n"
     recipe = '[package]\nname = "p"\nversion = "1"\n[[module]]\nname = "m"\nprebuilt = "k.ptx"'
@@ -112,9 +123,6 @@ def test_a_damaged_package_is_exit_3(cupack, sample):
         (["--gpu", "8.9", "--driver", "12040"], "'12040' is not a driver version"),
         (["--gpu", "8.9", "--driver", "390.1"], "'390.1' is not a driver version"),
         (["--gpu", "8.0", "--driver", "47"], "'47' is not a driver version"),
-        (["--gpu", "8.0,12.0@12.4"], "that GPU needs a driver for CUDA 12.8"),
-        (["--gpu", "9.0", "--driver", "13.0,470"], "that GPU needs a driver for CUDA 11.8"),
-        (["--gpu", "6.1@590"], "the last driver for that GPU supports CUDA 13.0"),
         (["--driver", "12.4"], "--driver needs --gpu"),
     ],
 )

@@ -105,6 +105,37 @@ def test_sync_harmed(cupack, key, uses, install, prefix, tmp_path, kind, count):
         assert change.survives(count, kind) == {False, True}
 
 
+def test_a_sync_with_nothing_to_do_needs_no_room(cupack, key, uses, sync, prefix):
+    release(cupack, Package(libraries={"gemm": []}), key)
+    uses(demo={})
+    cupack("lock")
+    sync()
+    (prefix / "share/cupack/demo/.cupack-installed").unlink()  # As cupack 1.0 left it.
+    before = listing(prefix)
+    sync(env=fault(full_at=1))
+    cupack("uninstall", "demo", "--prefix", prefix, env=fault(full_at=1), code=1)
+    assert listing(prefix) == before
+
+
+def test_a_last_sync_that_fails_is_only_a_warning(cupack, key, uses, tmp_path):
+    release(cupack, Package(), key)
+    uses(demo={"from": "site"})
+    for command, made in [
+        (("publish", "dist", "site"), "site/*"),
+        (("lock",), "cupack.lock"),
+        (("keygen", "new"), "new.*"),
+    ]:
+        for _ in range(2):  # The first run also makes folders and fills the cache.
+            log = [call for call, _ in calls(cupack, *command)]
+            whole = set(tmp_path.glob(made))
+            for path in whole:
+                path.unlink()
+        last = len(log) - log[::-1].index("fsync")
+        assert "may not outlast a power cut" in cupack(*command, env=fault(fail_at=last)).stderr
+        assert set(tmp_path.glob(made)) == whole
+    assert not cupack.json("publish", "dist", "site")["releases"][0]["changed"]
+
+
 def test_a_killed_install_verifies_and_another_command_tidies_up(cupack, key, upgrade):
     commit = upgrade.calls.index(("rename", f"{upgrade.folder}/.cupack-transaction/current")) + 1
     for point, version in ((commit, "1.0.0"), (commit + 1, "2.0.0"), (commit + 20, "2.0.0")):

@@ -102,8 +102,11 @@ def test_the_variable_may_hold_the_key_and_is_never_shown(cupack, key, tmp_path)
     text = key.secret.read_text()
     for value in (key.secret, text, text.splitlines()[1]):
         assert cupack.json(*pack, env={"CUPACK_SECRET_KEY": value})["signer"] == key.text
-    for mangled in (text[:-9], text.splitlines()[1][3:], base64.b64encode(text.encode()).decode()):
+    line = text.splitlines()[1]
+    encoded = base64.b64encode(text.encode()).decode()
+    for mangled in (text[:-9], line[3:], encoded, f"-{line}.", line[60:130], f"a/{line}.key"):
         shown = cupack(*pack, env={"CUPACK_SECRET_KEY": mangled}, code=2).stderr
+        shown += cupack("verify", "tree", f"--pubkey={mangled}", code=2).stderr
         assert mangled[-60:-30] not in shown
 
 

@@ -32,9 +32,10 @@ def scratch(cupack, tmp_path):
     return write(tmp_path, {"scratch/theirs": ""}) / "scratch"
 
 
-def harm(cupack, command, reset, state, check_finished):
+def harm(cupack, command, reset, state, check_finished, remote=False):
     """reset() brings back the old state, state() is what a reader finds, and check_finished()
-    judges what the second run left."""
+    judges what the second run left. Only a `remote` change may be made without the command
+    learning of it."""
     reset()
     old = state()
     total = len(calls(cupack, *command))
@@ -51,6 +52,7 @@ def harm(cupack, command, reset, state, check_finished):
         assert result.returncode in (0, KILLED if "kill_at" in harmed else 1), (harmed, result)
         assert found == new or (found == old and result.returncode != 0), (harmed, result)
         assert result.returncode != 1 or "cupack: error: " in result.stderr, (harmed, result)
+        assert remote or result.returncode != 1 or found == old, (harmed, result)
         outcomes[result.returncode, "new" if found == new else "old"] += 1
         cupack(*command)
         assert state() == new, harmed
@@ -59,7 +61,7 @@ def harm(cupack, command, reset, state, check_finished):
     assert {code for code, _ in outcomes} >= {KILLED, 1}
 
 
-def harm_folder(cupack, folder, *command, state=visible):
+def harm_folder(cupack, folder, *command, state=visible, remote=False):
     pristine = shutil.copytree(folder, cupack.folder / "pristine")
     cupack(*command)
     tidy = snapshot(folder), listing(folder)
@@ -71,7 +73,7 @@ def harm_folder(cupack, folder, *command, state=visible):
     def check_finished():
         assert (snapshot(folder), listing(folder)) == tidy
 
-    harm(cupack, command, reset, lambda: state(folder), check_finished)
+    harm(cupack, command, reset, lambda: state(folder), check_finished, remote)
 
 
 def test_pack_that_signs_in_place(cupack, key, scratch):
@@ -132,8 +134,9 @@ def test_publish_to_a_folder(cupack, key, dist, tmp_path):
 
 
 def test_publish_to_a_web_server(cupack, dist, tmp_path):
-    with servers.nginx(tmp_path / "nginx", auth=False) as server:
-        harm_folder(cupack, server.root, "publish", dist, server.url, state=releases_in)
+    with servers.nginx(tmp_path / "nginx", auth=False, webdav=True) as server:
+        command = ("publish", dist, server.url)
+        harm_folder(cupack, server.root, *command, state=releases_in, remote=True)
 
 
 def test_publish_to_a_registry(cupack, key, dist, tmp_path):
@@ -149,4 +152,5 @@ def test_publish_to_a_registry(cupack, key, dist, tmp_path):
             assert found.returncode == 0 or "no release is published" in found.stderr, found.stderr
             return found.stdout
 
-        harm(cupack, ("publish", dist, f"oci://{server.host}"), reset, state, lambda: None)
+        command = ("publish", dist, f"oci://{server.host}")
+        harm(cupack, command, reset, state, lambda: None, remote=True)

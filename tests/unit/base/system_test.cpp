@@ -38,6 +38,16 @@ TEST_F(Files, AFailedWriteNamesThePathAndLeavesNothing) {
   EXPECT_EQ(names(), Strings{"file"});
 }
 
+TEST_F(Files, AReplacedFileKeepsItsModeUnlessOneIsGiven) {
+  using std::filesystem::perms;
+  write_file(file, "old");
+  std::filesystem::permissions(file, perms(0462));
+  write_file(file, "new");
+  EXPECT_EQ(std::filesystem::status(file).permissions(), perms(0462));
+  write_file(file, "secret", {.mode = 0600});
+  EXPECT_EQ(std::filesystem::status(file).permissions(), perms(0600));
+}
+
 TEST_F(Files, UnchangedContentsKeepTheirTime) {
   EXPECT_TRUE(write_if_changed(file, "a"));
   const auto earlier = std::filesystem::last_write_time(file) - 1h;

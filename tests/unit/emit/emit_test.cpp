@@ -58,6 +58,7 @@ TEST(Depfile, NothingLooksLikeAnArchiveMemberOrAPattern) {
                        folder.path().filename().string().size());
   };
   EXPECT_EQ(word("k (1)"), "/k\\ (1)/.:\n");
+  EXPECT_EQ(word("a(b)"), "/a(b)/.:\n");
   EXPECT_EQ(word("k (1)/a1"), "/k\\ (1)/a1:\n");
   EXPECT_EQ(word("k (1)/a[1]"), "/k\\ (1)/a?1]:\n");
   EXPECT_EQ(word("k (1)/a[2]"), "/k\\ (1)/a[2]:\n");

@@ -3,6 +3,7 @@
 #include "support/errors.hpp"
 #include "support/fixtures.hpp"
 #include "support/trees.hpp"
+#include "tree/record.hpp"
 
 namespace cupack::install {
 namespace {
@@ -44,6 +45,29 @@ protected:
   Outcome put(const release::Source& source, const InstallOptions& options = {}) {
     return install({source}, folder / "prefix", options, reporter).at(0);
   }
+  package::Parts verified_parts(const std::string& name) const {
+    return release::Source::open(folder / "prefix/share/cupack" / name, package::Trust::anyone())
+        .verify();
+  }
+  /// What installs have set aside in lib.
+  Strings saved() const {
+    Strings contents;
+    for (const auto& name : folder.list("prefix/lib")) {
+      if (name.starts_with(".cupack-saved-")) {
+        contents.push_back(folder.read("prefix/lib/" + name));
+      }
+    }
+    return contents;
+  }
+  /// As `build -o PREFIX` does. Without bytes, the package has no library.
+  void build_into_prefix(const std::string& name, std::optional<std::string_view> bytes) {
+    package::Manifest manifest{.name = name, .version = "9"};
+    tree::TreeWriter writer(folder / "prefix", name);
+    if (bytes) {
+      writer.add(test::add_library(manifest, "util").path, "host", *bytes);
+    }
+    writer.commit(manifest, {});
+  }
   /// A package whose library, util, holds `bytes`.
   release::Source with_library(const std::string& name, std::string_view bytes,
                                const std::string& libdir = "lib",
@@ -63,7 +87,7 @@ protected:
   }
 
   test::TestFolder folder;
-  base::Reporter reporter;
+  test::RecordingReporter reporter;
 };
 
 TEST_F(Installing, AgainChangesNothingButRepairsDamage) {
@@ -178,6 +202,81 @@ TEST_P(Ownership, LibAndALinkToItAreOneFolder) {
   put(with_library("a", "newer", "lib64", "2"), whole);
   EXPECT_EQ(folder.read("prefix/lib/libutil.a"), "newer");
   EXPECT_EQ(folder.list("prefix/lib/pkgconfig"), Strings{"a.pc"});
+}
+
+TEST_P(Ownership, ADamagedLibraryIsRepairedOrUpgradedAndNoStrangersBytesAreLost) {
+  const auto first = with_library("a", "aaa");
+  put(first, whole);
+  folder.write("prefix/lib/libutil.a", "axa");
+  put(first, only_dev); // It must not record that the library was left out.
+  put(first, whole);
+  EXPECT_EQ(folder.read("prefix/lib/libutil.a"), "aaa");
+  folder.write("prefix/lib/libutil.a", "axa");
+  put(with_library("a", "newer", "lib", "2"), whole);
+  EXPECT_EQ(folder.read("prefix/lib/libutil.a"), "newer");
+  EXPECT_EQ(saved(), GetParam() == Records::keep ? Strings{} : Strings{"axa"});
+  EXPECT_EQ(reporter.warnings.size(), GetParam() == Records::keep ? 0 : 2);
+}
+
+TEST_P(Ownership, ALibraryThatWasLeftOutBlocksNoUpgrade) {
+  put(with_library("a", "aaa"), whole);
+  const auto other = with_library("b", "aaa");
+  put(other, only_dev);
+  put(other, {.selection = only_dev.selection}); // Nor does it become b's by being recorded.
+  put(with_library("a", "newer", "lib", "2"), whole);
+  EXPECT_EQ(saved(), GetParam() == Records::keep ? Strings{} : Strings{"aaa"});
+  uninstall("b");
+  EXPECT_EQ(folder.read("prefix/lib/libutil.a"), "newer");
+}
+
+TEST_P(Ownership, ALibraryThatWasLeftOutIsNoDamage) {
+  put(with_library("a", "aaa"), whole);
+  put(with_library("b", "bbb"), only_dev);
+  EXPECT_EQ(verified_parts("b"), (Parts{"common", "dev"}));
+  EXPECT_EQ(verified_parts("a"), (Parts{"common", "dev", "host"}));
+  folder.write("prefix/lib/libutil.a", "axa");
+  EXPECT_TRUE(refuses([&] { verified_parts("a"); }, ErrorKind::untrusted, "libutil.a"));
+}
+
+TEST_P(Ownership, ABuildIntoThePrefixLeavesAnothersLibraryAlone) {
+  put(with_library("a", "aaa"), whole);
+  for (const char* bytes : {"bbb", "aaa"}) {
+    put(with_library("b", bytes), only_dev);
+    EXPECT_TRUE(refuses([&] { build_into_prefix("b", "new"); }, ErrorKind::failed, "belongs to a"));
+    build_into_prefix("b", std::nullopt);
+    EXPECT_EQ(folder.read("prefix/lib/libutil.a"), "aaa");
+    folder.write("prefix/share/cupack/b/manifest.json", "{");
+    EXPECT_TRUE(refuses([&] { build_into_prefix("b", "new"); }, ErrorKind::failed, "belongs to a"));
+    build_into_prefix("b", std::nullopt);
+    uninstall("b");
+  }
+  folder.write("prefix/lib/libutil.a", "stripped by its user");
+  build_into_prefix("a", "new");
+  EXPECT_EQ(folder.read("prefix/lib/libutil.a"), "new");
+}
+
+TEST_F(Installing, TheRecordTellsAStrangersLibraryFromDamage) {
+  folder.write("prefix/lib/libutil.a", "own");
+  put(with_library("a", "aaa"), {.selection = {.parts = Parts{"dev"}}});
+  EXPECT_EQ(verified_parts("a"), (Parts{"common", "dev"}));
+  EXPECT_TRUE(refuses([&] { build_into_prefix("a", "new"); }, ErrorKind::failed, "in the way"));
+}
+
+TEST_F(Installing, ADigestOutranksARecordThatIsOutOfDate) {
+  put(with_library("a", "aaa"), {.selection = {.parts = Parts{"dev"}}});
+  folder.write("prefix/lib/libutil.a", "aaa"); // As cupack 1.0 adds the part.
+  EXPECT_EQ(verified_parts("a"), (Parts{"common", "dev", "host"}));
+  put(with_library("a", "newer", "lib", "2"), {.allow_foreign_host = true});
+  EXPECT_EQ(folder.read("prefix/lib/libutil.a"), "newer");
+  EXPECT_EQ(saved(), Strings{});
+}
+
+TEST_F(Installing, AMissingRecordIsWrittenWithoutCountingAsAChange) {
+  const auto source = with_library("a", "aaa");
+  put(source, {.allow_foreign_host = true, .records = Records::omit});
+  EXPECT_FALSE(put(source, {.allow_foreign_host = true}).changed);
+  EXPECT_EQ(tree::read_record(folder / "prefix", "a", source.head().text),
+            (tree::Record{{"host", true}}));
 }
 
 TEST_F(Installing, TheRecordVouchesForALibraryThatWasStripped) {

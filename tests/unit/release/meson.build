@@ -1,1 +1,2 @@
 unit_tests += {'release': files('release_test.cpp')}
+unit_test_dependencies += {'release': samples_dep}

@@ -1,6 +1,8 @@
 #include "archive/tar.hpp"
+#include "base/scratch.hpp"
 #include "release/address.hpp"
 #include "release/file_names.hpp"
+#include "release/open.hpp"
 #include "release/pack.hpp"
 #include "release/publish.hpp"
 #include "release/spdx.hpp"
@@ -8,6 +10,7 @@
 #include "support/errors.hpp"
 #include "support/fixtures.hpp"
 #include "support/trees.hpp"
+#include "unit/samples.hpp"
 
 namespace cupack::release {
 namespace {
@@ -145,6 +148,71 @@ TEST_F(Releasing, ADamagedReleaseIsNotPublished) {
   EXPECT_TRUE(refuses([&] { publish_from("dist"); }, ErrorKind::untrusted,
                       "not the file that its index lists"));
   EXPECT_FALSE(folder.has("site"));
+}
+
+TEST_F(Releasing, ATreeThatIsReplacedDuringAPackIsNotTakenForDamage) {
+  for (const char* targets : {"80", "80 86"}) {
+    const auto source = open("tree");
+    test::write_tree(folder / "tree", test::demo(targets));
+    EXPECT_THROW(pack(source, folder / "dist", {}), package::Replaced) << targets;
+  }
+}
+
+TEST_F(Releasing, AnIndexThatAKilledPackHadYetToWriteIsPassedOver) {
+  pack_into("dist");
+  std::filesystem::create_symlink(".cupack-transaction/current/demo-2.index.json",
+                                  folder / "dist/demo-2.index.json");
+  EXPECT_TRUE(publish_from("dist"));
+}
+
+TEST_F(Releasing, PublishingRemovesWhatKilledPublishersLeft) {
+  const auto leave = [&](const std::string& version, const std::string& machine) {
+    auto manifest = test::demo();
+    manifest.version = version;
+    test::write_tree(folder / "tree", manifest);
+    const auto index = pack_into("site");
+    const auto pending = "site/.cupack-pending-" + machine + "-" + version;
+    folder.write(pending, write_index(index));
+    folder.remove("site/" + index.file_name());
+    return pending;
+  };
+  pack_into("dist");
+  leave("2", base::machine_tag());
+  leave("3", base::machine_tag());
+  pack_into("site"); // As if cupack 1.0 had finished it.
+  leave("4", "busy");
+  std::filesystem::last_write_time(folder / leave("5", "gone"),
+                                   std::filesystem::file_time_type::clock::now() -
+                                       std::chrono::hours(25));
+  folder.write("site/.cupack-pending-" + base::machine_tag() + "-damaged", "{");
+  publish_from("dist");
+  EXPECT_EQ(folder.list("site"),
+            (Strings{".cupack-pending-busy-4", "demo-1.0.index.json", "demo-1.0.tar.zst",
+                     "demo-3.index.json", "demo-3.tar.zst", "demo-4.tar.zst"}));
+}
+
+TEST_F(Releasing, ARelocatableImageNeedsADriverAsNewAsItsToolkit) {
+  auto manifest = test::demo("sm_80");
+  manifest.toolkit = "12.8.93";
+  auto& module = manifest.modules["m"];
+  module.images[0].min_driver = {12, 0}; // As cupack 1.0 wrote it.
+  const auto write = [&] {
+    tree::TreeWriter writer(folder / "tree", "demo");
+    writer.add(module.images[0].path, "sm_80", test::corpus("cubin/12.9-sm_80"));
+    writer.commit(manifest, {});
+  };
+  const auto floor_in = [&](std::string_view name) {
+    const auto examined = examine_package(folder / name, reporter);
+    return examined.manifest.modules.at("m").images[0].min_driver.text();
+  };
+  write();
+  EXPECT_EQ(floor_in("tree"), "12.0");
+  module.kind = package::ModuleKind::relocatable;
+  write();
+  EXPECT_EQ(floor_in("tree"), "12.9");
+  pack_into("dist", {.split = true});
+  EXPECT_EQ(floor_in("dist/demo-1.0.index.json"), "12.9");
+  EXPECT_EQ(floor_in("dist/demo-1.0-common.tar.zst"), "12.8");
 }
 
 TEST(ArchiveNames, ChangeOnlyWhereTheyWouldBeAnotherReleases) {

@@ -1,7 +1,6 @@
 #include "report/check.hpp"
 #include "support/fixtures.hpp"
 #include "support/manifests.hpp"
-#include "unit/samples.hpp"
 
 #include <gtest/gtest.h>
 
@@ -88,22 +87,12 @@ TEST_F(Check, TheJsonHasEveryFieldAndNullWhereOneDoesNotApply) {
                       "remedy": "build for sm_75, or add PTX for an older target"}]}]}]})"));
 }
 
-TEST_F(Check, ARelocatableImageNeedsADriverAsNewAsItsToolkit) {
-  package::OpenPackage opened{folder.path(), {.manifest = test::demo("sm_80")}, {"sm_80"}};
-  auto& module = opened.head.manifest.modules["m"];
-  module.images[0].min_driver = {12, 0};
-  const auto cubin = test::corpus("cubin/12.9-sm_80");
-  folder.write(module.images[0].path, cubin);
-  opened.head.manifest.files[module.images[0].path] = {base::Sha256::of(cubin), cubin.size(), false,
-                                                       "sm_80"};
-
-  require_drivers_that_can_link(opened);
-  EXPECT_EQ(newest_driver_needed(opened.manifest()).text(), "12.0");
-  module.kind = package::ModuleKind::relocatable;
-  require_drivers_that_can_link(opened);
-  EXPECT_EQ(newest_driver_needed(opened.manifest()).text(), "12.9");
-  manifest = opened.manifest();
-  EXPECT_TRUE(base::contains(to_text(on({8, 0}, {12, 8}), manifest), "with a CUDA 12.8 toolkit"));
+TEST_F(Check, NothingRunsOnAGpuThatTheDriverDoesNotSupport) {
+  manifest = test::demo("sm_70");
+  EXPECT_TRUE(on({7, 0}, {13, 0}).ok());
+  const auto check = on({7, 0}, {13, 1});
+  EXPECT_FALSE(check.ok());
+  EXPECT_TRUE(base::contains(to_text(check, manifest), "the last driver for that GPU"));
 }
 
 } // namespace
