@@ -99,8 +99,9 @@ void FlatFiles::add_libraries(const Source& source) {
 }
 
 FlatFiles::FlatFiles(const OutputOptions& options, const Source& source, base::Reporter& reporter)
-    : folder_(options.flat.value(), source.manifest.name, options.flat_files,
-              [&] { return libraries_of_old_tree(source); }),
+    : folder_(
+          options.flat.value(), source.manifest.name, options.flat_files,
+          [&] { return libraries_of_old_tree(source); }, reporter),
       reporter_(reporter) {
   const auto& manifest = source.manifest;
   const auto stem = base::c_identifier(manifest.name);

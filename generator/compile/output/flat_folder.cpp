@@ -38,11 +38,12 @@ bool is_plainly_replaceable(std::string_view bytes) {
 } // namespace
 
 FlatFolder::FlatFolder(base::Path folder, std::string_view package, base::Strings named,
-                       const std::function<Record()>& unrecorded)
+                       const std::function<Record()>& unrecorded, base::Reporter& reporter)
     : folder_(std::move(folder)), record_path_(folder_ / fmt::format(".{}.cupack-flat", package)),
       named_(std::move(named)),
       before_(base::is_file(record_path_) ? parse_flat_record(base::read_file(record_path_))
-                                          : unrecorded()) {}
+                                          : unrecorded()),
+      reporter_(reporter) {}
 
 bool FlatFolder::offer(const std::string& name) {
   offered_.insert(name);
@@ -56,7 +57,7 @@ bool FlatFolder::is_taken(const std::string& name) {
                       [&](const auto& entry) { return entry.first == name; });
 }
 
-bool FlatFolder::may_replace(const std::string& name, std::string_view bytes) const {
+bool FlatFolder::is_expected(const std::string& name, std::string_view bytes) const {
   return !named_.empty() || is_plainly_replaceable(bytes) ||
          before_.contains({name, base::Sha256::of(bytes)});
 }
@@ -75,12 +76,12 @@ void FlatFolder::add(const std::string& name, std::string_view bytes, unsigned m
   if (present == bytes) {
     return;
   }
-  if (present && !may_replace(name, *present)) {
-    throw base::failure(
-        fmt::format("--flat would overwrite {}, which something else wrote",
-                    base::quote(path.string())),
-        "name the files that you use with --flat-files, give --flat a folder of its own, or remove "
-        "that file if it is of no use");
+  if (present && !is_expected(name, *present)) {
+    // No error: a script may strip or patch these files, and cupack 1.0 replaced them regardless.
+    reporter_.warning(fmt::format(
+        "--flat replaces {}, which something else wrote: if that is a mistake, name the files that "
+        "you use with --flat-files, or give --flat a folder of its own",
+        base::quote(path.string())));
   }
   changed_.emplace_back(path, base::WriteOptions{.mode = mode}).write(bytes);
 }

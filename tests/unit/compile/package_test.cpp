@@ -22,7 +22,8 @@ protected:
   /// Offers these files to the folder "flat".
   void keep_flat(const std::map<std::string, std::string>& offered, base::Strings named = {},
                  const FlatFolder::Record& of_old_tree = {}) {
-    FlatFolder flat(folder / "flat", "demo", std::move(named), [&] { return of_old_tree; });
+    FlatFolder flat(
+        folder / "flat", "demo", std::move(named), [&] { return of_old_tree; }, reporter);
     for (const auto& [name, bytes] : offered) {
       flat.add(name, bytes);
     }
@@ -86,7 +87,7 @@ TEST_F(Finishing, ArraysCoverAbsentModulesAndGoWithTheLastSymbol) {
   EXPECT_TRUE(base::is_file(folder / "flat/demo_images.h"));
 }
 
-TEST_F(Finishing, FlatReplacesAndRemovesOnlyWhatItWrote) {
+TEST_F(Finishing, FlatRemovesOnlyWhatItWroteAndWarnsOfReplacingMore) {
   folder.write("flat/libx.so.2", "theirs");
   keep_flat({{"libx.so.3", "3"}, {"libx.a", "first"}});
   keep_flat({{"libx.so.4", "4"}, {"libx.a", "second"}});
@@ -94,12 +95,14 @@ TEST_F(Finishing, FlatReplacesAndRemovesOnlyWhatItWrote) {
             (base::Strings{".demo.cupack-flat", "libx.a", "libx.so.2", "libx.so.4"}));
   EXPECT_EQ(folder.read("flat/libx.a"), "second");
 
+  EXPECT_TRUE(reporter.warnings.empty());
+
+  folder.write("flat/libx.a", "stripped");
+  keep_flat({{"libx.a", "third"}});
+  EXPECT_EQ(folder.read("flat/libx.a"), "third");
+  EXPECT_EQ(reporter.warnings.size(), 1U);
+
   folder.write("flat/libx.a", "theirs");
-  EXPECT_TRUE(test::refuses(
-      [&] {
-        keep_flat({{"libx.a", "third"}});
-      },
-      base::ErrorKind::failed, "--flat-files"));
   keep_flat({});
   EXPECT_EQ(folder.read("flat/libx.a"), "theirs");
 }
@@ -122,6 +125,7 @@ TEST_F(Finishing, FlatTakesOverAFolderThatHasNoRecord) {
   folder.write("flat/x_config.h", "/* Written by cupack for x. */");
   keep_flat({{"libx.a", "new"}, {"x_config.h", "new"}}, {}, {{"libx.a", base::Sha256::of("old")}});
   EXPECT_EQ(folder.read("flat/libx.a") + folder.read("flat/x_config.h"), "newnew");
+  EXPECT_TRUE(reporter.warnings.empty());
 }
 
 TEST_F(Finishing, FlatLeavesAProjectsOwnObjectAlone) {
