@@ -82,7 +82,8 @@ Address Address::parse(const std::string& url) {
       "write https://HOST/PATH/NAME-VERSION.index.json or oci://HOST/PATH/NAME:VERSION");
 }
 
-Source open_address(const std::string& url, const package::Trust& trust, base::Reporter& reporter) {
+Source open_address(const std::string& url, const package::Trust& trust, base::Reporter& reporter,
+                    Downloads downloads) {
   if (const auto path = http::folder_named_by(url)) {
     return Source::open(*path, trust, reporter);
   }
@@ -96,7 +97,8 @@ Source open_address(const std::string& url, const package::Trust& trust, base::R
   for (const auto& archive : published->index.archives) {
     listed.insert(archive.parts.begin(), archive.parts.end());
   }
-  const auto fetcher = std::make_shared<Fetcher>(FetchOptions{base::user_cache_folder()}, reporter);
+  const auto cache = downloads == Downloads::cached ? base::user_cache_folder() : std::nullopt;
+  const auto fetcher = std::make_shared<Fetcher>(FetchOptions{cache}, reporter);
   const auto fetch = [fetcher, published, listed](package::Parts parts) {
     std::erase_if(parts, [&](const std::string& part) { return !listed.contains(part); });
     fetcher->fetch({{published.get(), std::move(parts)}});

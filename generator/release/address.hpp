@@ -16,8 +16,8 @@ struct Address {
   static Address parse(const std::string& url);
 };
 
-/// Fetches the index and the manifest now, and other parts when they are read. Like `sync`, it
-/// keeps them in the user's cache.
-Source open_address(const std::string& url, const package::Trust& trust, base::Reporter& reporter);
+/// Fetches the index and the manifest now, and other parts when they are read.
+Source open_address(const std::string& url, const package::Trust& trust, base::Reporter& reporter,
+                    Downloads downloads);
 
 } // namespace cupack::release

@@ -64,11 +64,11 @@ auto with_path_in_errors(const Path& path, const Work& work) {
 }
 
 std::vector<Source> open_grouped(const std::vector<Path>& paths, const package::Trust& trust,
-                                 base::Reporter& reporter,
+                                 base::Reporter& reporter, Downloads downloads,
                                  bool (*belong_together)(const Source&, const Source&)) {
   std::vector<Source> sources;
   for (const auto& path : paths) {
-    auto source = Source::open(path, trust, reporter);
+    auto source = Source::open(path, trust, reporter, downloads);
     const auto same = std::find_if(sources.begin(), sources.end(), [&](const Source& other) {
       return belong_together(other, source);
     });
@@ -83,9 +83,10 @@ std::vector<Source> open_grouped(const std::vector<Path>& paths, const package::
 
 } // namespace
 
-Source Source::open(const Path& path, const package::Trust& trust, base::Reporter& reporter) {
+Source Source::open(const Path& path, const package::Trust& trust, base::Reporter& reporter,
+                    Downloads downloads) {
   if (is_address(path.native())) {
-    return open_address(path.native(), trust, reporter);
+    return open_address(path.native(), trust, reporter, downloads);
   }
   if (base::is_folder(path)) {
     const auto location = package::locate(path);
@@ -230,14 +231,14 @@ Parts Source::read_container(const Container& container, const Parts& wanted,
 
 std::vector<Source> open_builds(const std::vector<Path>& paths, const package::Trust& trust,
                                 base::Reporter& reporter) {
-  return open_grouped(paths, trust, reporter, [](const Source& a, const Source& b) {
-    return a.head().text == b.head().text;
-  });
+  return open_grouped(
+      paths, trust, reporter, Downloads::cached,
+      [](const Source& a, const Source& b) { return a.head().text == b.head().text; });
 }
 
 std::vector<Source> open_sources(const std::vector<Path>& paths, const package::Trust& trust,
-                                 base::Reporter& reporter) {
-  return open_grouped(paths, trust, reporter, [](const Source& a, const Source& b) {
+                                 base::Reporter& reporter, Downloads downloads) {
+  return open_grouped(paths, trust, reporter, downloads, [](const Source& a, const Source& b) {
     return a.manifest().name == b.manifest().name;
   });
 }

@@ -5,6 +5,9 @@
 
 namespace cupack::release {
 
+/// Whether the user's cache may answer for an address, and keeps what is fetched.
+enum class Downloads : std::uint8_t { cached, fresh };
+
 /// One package with an authentic manifest, and the trees and archives that hold its files.
 class Source {
 public:
@@ -19,7 +22,8 @@ public:
   /// `path` is a PACKAGE: a tree, an archive, an index with its archives beside it, or a published
   /// release's address. `reporter` hears of downloads, for as long as the Source lasts.
   static Source open(const base::Path& path, const package::Trust& trust,
-                     base::Reporter& reporter = base::silent_reporter());
+                     base::Reporter& reporter = base::silent_reporter(),
+                     Downloads downloads = Downloads::cached);
 
   /// One or more archives of one build, which `index`, if given, must describe.
   static Source open_archives(std::vector<Container> containers, const Index* index,
@@ -62,6 +66,7 @@ std::vector<Source> open_builds(const std::vector<base::Path>& paths, const pack
                                 base::Reporter& reporter = base::silent_reporter());
 /// One Source for each package name among `paths`. Two builds of one package are an Error.
 std::vector<Source> open_sources(const std::vector<base::Path>& paths, const package::Trust& trust,
-                                 base::Reporter& reporter = base::silent_reporter());
+                                 base::Reporter& reporter = base::silent_reporter(),
+                                 Downloads downloads = Downloads::cached);
 
 } // namespace cupack::release

@@ -32,8 +32,9 @@ int run_install(const Arguments& arguments, Console& console) {
       .records = prefix_records()};
   const base::Path root = destination(arguments);
   const auto outcomes = package::again_if_replaced([&] {
-    return install::install(expected_sources(arguments, required_trust(arguments), console), root,
-                            options, console);
+    return install::install(
+        expected_sources(arguments, required_trust(arguments), console, release::Downloads::cached),
+        root, options, console);
   });
   if (arguments.has("--json")) {
     console.print_json(inventory_json(root, outcomes));

@@ -6,17 +6,15 @@
 #include "cli/summary.hpp"
 #include "install/selection.hpp"
 #include "package/layout.hpp"
-#include "release/address.hpp"
-
-#include <algorithm>
-#include <cstdlib>
 
 namespace cupack::cli {
 namespace {
 
 int verify_once(const Arguments& arguments, Console& console) {
   const auto targets = wanted_targets(arguments);
-  const auto source = only_source(expected_sources(arguments, required_trust(arguments), console));
+  // What is published is in question, so no earlier download may answer for it.
+  const auto source = only_source(
+      expected_sources(arguments, required_trust(arguments), console, release::Downloads::fresh));
   const auto parts = source.verify();
   if (targets) {
     // One target's archive can answer this without the common one.
@@ -42,12 +40,6 @@ int verify_once(const Arguments& arguments, Console& console) {
 }
 
 int run_verify(const Arguments& arguments, Console& console) {
-  // What is published is in question, so no earlier download may answer for it.
-  std::optional<base::TempFolder> empty_cache;
-  if (const auto& names = arguments.values("PACKAGE");
-      std::any_of(names.begin(), names.end(), release::is_address)) {
-    ::setenv("CUPACK_CACHE_DIR", empty_cache.emplace().path().c_str(), 1);
-  }
   return package::again_if_replaced([&] { return verify_once(arguments, console); });
 }
 

@@ -50,8 +50,8 @@ std::vector<base::Path> package_paths(const Arguments& arguments) {
 }
 
 std::vector<release::Source> expected_sources(const Arguments& arguments,
-                                              const package::Trust& trust,
-                                              base::Reporter& reporter) {
+                                              const package::Trust& trust, base::Reporter& reporter,
+                                              release::Downloads downloads) {
   package::Expected expected;
   if (const auto value = arguments.value("--expect")) {
     const auto equals = value->find('=');
@@ -60,7 +60,7 @@ std::vector<release::Source> expected_sources(const Arguments& arguments,
       expected.version = value->substr(equals + 1);
     }
   }
-  auto sources = release::open_sources(package_paths(arguments), trust, reporter);
+  auto sources = release::open_sources(package_paths(arguments), trust, reporter, downloads);
   for (const auto& source : sources) {
     package::check_identity(source.manifest(), expected);
   }

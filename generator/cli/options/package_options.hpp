@@ -11,8 +11,9 @@ namespace cupack::cli {
 Option packages_option();
 Option expect_option();
 /// Opens PACKAGE..., and checks each against --expect.
-std::vector<release::Source>
-expected_sources(const Arguments& arguments, const package::Trust& trust, base::Reporter& reporter);
+std::vector<release::Source> expected_sources(const Arguments& arguments,
+                                              const package::Trust& trust, base::Reporter& reporter,
+                                              release::Downloads downloads);
 /// The one element of `sources`. Several packages are a usage Error.
 release::Source only_source(std::vector<release::Source> sources);
 std::vector<base::Path> package_paths(const Arguments& arguments);
