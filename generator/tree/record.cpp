@@ -28,27 +28,34 @@ std::string write_record(const Record& record, const std::string& manifest_text)
   return text;
 }
 
-Record read_record(const base::Path& root, const std::string& name,
-                   const std::string& manifest_text) {
-  const base::Path path = root / record_path(name);
-  std::string text;
-  try {
-    text = base::is_file(path) ? base::read_file(path, package::max_listing_bytes) : "";
-  } catch (const base::Error&) {
-    return {};
-  }
-  if (text.empty() || !text.starts_with(record_heading(manifest_text))) {
+Record parse_record(std::string_view text, const std::string& manifest_text) {
+  if (!text.starts_with(record_heading(manifest_text))) {
     return {};
   }
   Record record;
   for (const auto line : base::lines(text)) {
     const auto blank = line.find(' ');
+    if (blank == std::string_view::npos) {
+      continue;
+    }
     if (const auto state = line.substr(blank + 1);
         state == installed_word || state == left_out_word) {
       record.emplace(line.substr(0, blank), state == installed_word);
     }
   }
   return record;
+}
+
+Record read_record(const base::Path& root, const std::string& name,
+                   const std::string& manifest_text) {
+  const base::Path path = root / record_path(name);
+  try {
+    return base::is_file(path)
+               ? parse_record(base::read_file(path, package::max_listing_bytes), manifest_text)
+               : Record();
+  } catch (const base::Error&) {
+    return {};
+  }
 }
 
 } // namespace cupack::tree

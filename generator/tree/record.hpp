@@ -13,6 +13,8 @@ std::string record_path(std::string_view name);
 
 /// `manifest_text` ties a record to one build.
 std::string write_record(const Record& record, const std::string& manifest_text);
+/// Empty if it is another build's. Lines that say nothing known are passed over.
+Record parse_record(std::string_view text, const std::string& manifest_text);
 /// Empty if there is none, it cannot be read, or it is another build's.
 Record read_record(const base::Path& root, const std::string& name,
                    const std::string& manifest_text);

@@ -42,6 +42,7 @@ void depfile(std::string_view input);
 void plan(std::string_view input);
 void events(std::string_view input);
 void reads(std::string_view input);
+void records(std::string_view input);
 void lock(std::string_view input);
 void index(std::string_view input);
 void secret_key(std::string_view input);

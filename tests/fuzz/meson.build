@@ -7,7 +7,7 @@ harnesses = {
   'recipe': ['toml'],
   'release': ['index', 'secret_key', 'address', 'licence'],
   'uses': ['lock'],
-  'compile': ['depfile', 'plan', 'reads'],
+  'compile': ['depfile', 'plan', 'reads', 'records'],
 }
 
 harness_sources = []

@@ -51,6 +51,7 @@ int main(int argc, char** argv) {
                                                  {"plan", fuzz::plan},
                                                  {"events", fuzz::events},
                                                  {"reads", fuzz::reads},
+                                                 {"records", fuzz::records},
                                                  {"lock", fuzz::lock},
                                                  {"index", fuzz::index},
                                                  {"address", fuzz::address},

@@ -17,7 +17,15 @@ std::string text_of_record(const FlatFolder::Record& record) {
   return text;
 }
 
-FlatFolder::Record parse_flat_record(std::string_view text) {
+/// A generated source says so in its first words, and an empty file or archive has nothing to lose.
+bool is_plainly_replaceable(std::string_view bytes) {
+  return bytes.starts_with("/* Written by cupack") || bytes.starts_with("// Written by cupack") ||
+         bytes.empty() || bytes == "!<arch>\n";
+}
+
+} // namespace
+
+FlatFolder::Record FlatFolder::parse_record(std::string_view text) {
   FlatFolder::Record record;
   for (const auto line : base::lines(text)) {
     const auto words = base::split(line, " ");
@@ -29,19 +37,11 @@ FlatFolder::Record parse_flat_record(std::string_view text) {
   return record;
 }
 
-/// A generated source says so in its first words, and an empty file or archive has nothing to lose.
-bool is_plainly_replaceable(std::string_view bytes) {
-  return bytes.starts_with("/* Written by cupack") || bytes.starts_with("// Written by cupack") ||
-         bytes.empty() || bytes == "!<arch>\n";
-}
-
-} // namespace
-
 FlatFolder::FlatFolder(base::Path folder, std::string_view package, base::Strings named,
                        const std::function<Record()>& unrecorded, base::Reporter& reporter)
     : folder_(std::move(folder)), record_path_(folder_ / fmt::format(".{}.cupack-flat", package)),
       named_(std::move(named)),
-      before_(base::is_file(record_path_) ? parse_flat_record(base::read_file(record_path_))
+      before_(base::is_file(record_path_) ? parse_record(base::read_file(record_path_))
                                           : unrecorded()),
       reporter_(reporter) {}
 

@@ -18,6 +18,8 @@ class FlatFolder {
 public:
   /// Files' names, each with contents that cupack gave it.
   using Record = std::set<std::pair<std::string, base::Sha256>>;
+  /// Passes over lines that are damaged, or name a file elsewhere.
+  static Record parse_record(std::string_view text);
 
   /// `named` are the only files to write, whatever is in their place; empty means all. `unrecorded`
   /// says what is cupack's if there is no record, as cupack 1.0 kept none.

@@ -1,7 +1,9 @@
 #include "compile/exec/depfile.hpp"
 #include "compile/inputs/observed_reads.hpp"
+#include "compile/output/flat_folder.hpp"
 #include "compile/plan/dry_run_plan.hpp"
 #include "fuzz/harness.hpp"
+#include "tree/record.hpp"
 
 #include <set>
 
@@ -35,6 +37,15 @@ void reads(std::string_view input) {
   };
   require_stable(
       decode(input), [](const auto& list) { return list.encode(); }, decode);
+}
+
+void records(std::string_view input) {
+  for (const auto& entry : compile::FlatFolder::parse_record(input)) {
+    require(!base::contains(entry.first, "/"), "a flat file lies in its folder");
+  }
+  const auto write = [](const tree::Record& record) { return tree::write_record(record, "{}"); };
+  const auto read = [](std::string_view text) { return tree::parse_record(text, "{}"); };
+  require_stable(read(write({}) + std::string(input)), write, read);
 }
 
 } // namespace cupack::fuzz
