@@ -183,4 +183,6 @@ def test_a_c_library_links_a_cuda_module_as_the_manual_says(meson, library):
     library.env["CUDA_PATH"] = real_tools()["nvcc"].parents[1]
     library.run(meson, "setup", "build")
     library.run("ninja", "-C", "build")
-    assert meson == "meson" or "cudart" not in library.run("readelf", "--dynamic", "build/libmine.so")
+    assert meson == "meson" or "cudart" not in library.run(
+        "readelf", "--dynamic", "build/libmine.so"
+    )
