@@ -106,16 +106,16 @@ static int tested(int folder, const char* path, int flags, int result) {
 
 /* Programs built for glibc before 2.33 call the "x" forms, which later ones hide from dlsym(), and
    the others are missing from earlier ones. All of them are this system call. */
-#define STAT(name, arguments, folder, flags)                                                       \
+#define STAT(name, folder, flags, ...)                                                             \
   tested(folder, path, flags,                                                                      \
-         NEXT(name) != NULL ? NEXT(name) arguments                                                 \
+         NEXT(name) != NULL ? NEXT(name)(__VA_ARGS__)                                              \
                             : (int)syscall(SYS_newfstatat, folder, path, out, flags))
 #define WRAP_STAT(name, x_name, flags)                                                             \
   WRAPPER(int, name, (const char* path, void* out)) {                                              \
-    return STAT(name, (path, out), AT_FDCWD, flags);                                               \
+    return STAT(name, AT_FDCWD, flags, path, out);                                                 \
   }                                                                                                \
   WRAPPER(int, x_name, (int version, const char* path, void* out)) {                               \
-    return STAT(x_name, (version, path, out), AT_FDCWD, flags);                                    \
+    return STAT(x_name, AT_FDCWD, flags, version, path, out);                                      \
   }
 WRAP_STAT(stat, __xstat, 0)
 WRAP_STAT(stat64, __xstat64, 0)
@@ -124,10 +124,10 @@ WRAP_STAT(lstat64, __lxstat64, AT_SYMLINK_NOFOLLOW)
 
 #define WRAP_STAT_AT(name, x_name)                                                                 \
   WRAPPER(int, name, (int folder, const char* path, void* out, int flags)) {                       \
-    return STAT(name, (folder, path, out, flags), folder, flags);                                  \
+    return STAT(name, folder, flags, folder, path, out, flags);                                    \
   }                                                                                                \
   WRAPPER(int, x_name, (int version, int folder, const char* path, void* out, int flags)) {        \
-    return STAT(x_name, (version, folder, path, out, flags), folder, flags);                       \
+    return STAT(x_name, folder, flags, version, folder, path, out, flags);                         \
   }
 WRAP_STAT_AT(fstatat, __fxstatat)
 WRAP_STAT_AT(fstatat64, __fxstatat64)
