@@ -60,4 +60,10 @@ std::int64_t file_clock_ns() {
   return nanoseconds(now);
 }
 
+std::int64_t precise_clock_ns() {
+  timespec now{};
+  ::clock_gettime(CLOCK_REALTIME, &now);
+  return nanoseconds(now);
+}
+
 } // namespace cupack::base

@@ -33,7 +33,10 @@ struct Stamp {
 /// The waiting of Stamp::settled, for a stamp that has been taken already.
 void wait_out_tick(const Stamp& stamp);
 
-/// The clock that file times come from.
+/// The coarse clock that file times come from: no later change gets an earlier time than this.
 std::int64_t file_clock_ns();
+/// No change so far has a later time than this. Since Linux 6.13 one may be ahead of the coarse
+/// clock.
+std::int64_t precise_clock_ns();
 
 } // namespace cupack::base

@@ -198,7 +198,7 @@ bool FileIndex::unchanged_since(const PortablePath& path, const Moment& start) {
          // A folder's time moves with every name in it, which matters only to who listed it.
          (file.state_.is_folder() && !listed) ||
          // A time in the future is another machine's clock, and says nothing of this step.
-         changed_ns > base::file_clock_ns();
+         changed_ns > base::precise_clock_ns();
 }
 
 void FileIndex::note_change(const PortablePath& path) {

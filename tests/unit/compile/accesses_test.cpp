@@ -42,7 +42,7 @@ protected:
   void shell(const std::string& script) {
     ASSERT_TRUE(os::run({{"/bin/sh", "-ec", script}, root}).ok());
     // Or a step could not be told from an edit made in the same tick of the clock.
-    base::wait_out_tick({.changed_ns = base::file_clock_ns()});
+    base::wait_out_tick({.changed_ns = base::precise_clock_ns()});
   }
 
   static base::Path made(const base::Path& path) {
