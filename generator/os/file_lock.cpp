@@ -103,6 +103,12 @@ FileLock FileLock::acquire(const base::Path& path) {
   return lock;
 }
 
+void FileLock::remove_if_abandoned(const base::Path& folder) {
+  if (base::is_file(folder / folder_lock_name) && ::access(folder.c_str(), R_OK | W_OK) == 0) {
+    attempt(folder);
+  }
+}
+
 void FileLock::require_file() const {
   if (no_room_ != 0) {
     throw base::system_failure("create", file_path_.native(), no_room_);

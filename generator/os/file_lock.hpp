@@ -19,6 +19,8 @@ public:
   /// acquire() of a folder, for work that may turn out to change nothing: it does without the file
   /// if the disk has no room for it. Call require_file() before any change.
   static FileLock acquire_even_if_full(const base::Path& folder);
+  /// Removes the file that a killed holder of that folder's lock left.
+  static void remove_if_abandoned(const base::Path& folder);
   /// Throws if the disk had no room for the file.
   void require_file() const;
 

@@ -5,6 +5,7 @@
 #include "compile/output/up_to_date.hpp"
 
 #include "compile/exec/observer_probe.hpp"
+#include "os/file_lock.hpp"
 
 #include <cstring>
 
@@ -138,6 +139,9 @@ std::optional<BuildResult> UpToDateCheck::recall(base::Reporter& reporter) const
   for (auto left = note.number(); left > 0; --left) {
     Message{note.choice<Message::Kind>(), note.text()}.show(reporter);
   }
+  // The note is written under these locks, so its build may have been killed while it held them.
+  os::FileLock::remove_if_abandoned(tree_);
+  os::FileLock::remove_if_abandoned(base::Path(tree_) / "..");
   return read_result(note);
 }
 

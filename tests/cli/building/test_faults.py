@@ -44,7 +44,8 @@ class Scene:
 
     def recovers(self):
         self.cupack(*COMMAND)
-        return self.tree() == self.new and not list(self.folder.glob(".cupack-stage-*/tree"))
+        traces = [*self.folder.glob(".cupack-stage-*/tree"), *self.folder.glob(".cupack-lock")]
+        return self.tree() == self.new and not traces
 
 
 @pytest.fixture
@@ -74,7 +75,8 @@ def test_build_into_a_shared_folder(scene):
     write(scene.folder / "old", {"theirs": b"kept"})
     scene.new["theirs"] = b"kept"
     scene.reset()
-    for point in points(len(calls(scene.cupack, *COMMAND)), 60):
+    total = len(calls(scene.cupack, *COMMAND))
+    for point in [*points(total - 2, 58), total - 1, total]:  # The last two release the locks.
         scene.reset()
         scene.cupack(*COMMAND, env=fault(kill_at=point), code=None)
         assert scene.recovers(), point
