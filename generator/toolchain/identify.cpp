@@ -190,8 +190,14 @@ Json query_tools(Toolchain& toolchain, const base::Memo& memo) {
   const auto gencode = fmt::format("arch={},code={}", oldest.as_ptx().name(), oldest.name());
   const auto host_name = locate_tools(
       toolchain, parse_dry_run(ask({"--dryrun", "--fatbin", "-gencode", gencode, "probe.cu"})));
-  // The toolkit's large programs are hashed meanwhile; hash_tools() then finds them in the memo.
-  side_by_side({[&] { identify_host_compiler(toolchain, host_name, scratch); },
+  // The large programs are hashed meanwhile; hash_tools() then finds them in the memo.
+  side_by_side({[&] {
+                  identify_host_compiler(toolchain, host_name, scratch);
+                  if (const auto proper = toolchain.tools.find("cc1plus");
+                      proper != toolchain.tools.end()) {
+                    remembered_digest(proper->second, memo);
+                  }
+                },
                 [&, toolkit = toolchain.tools] { digests_of(toolkit, memo); }});
   const auto stamps = stamps_of(toolchain, host_name);
   hash_tools(toolchain, memo);

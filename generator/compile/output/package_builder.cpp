@@ -2,7 +2,6 @@
 
 #include "base/format.hpp"
 #include "package/layout.hpp"
-#include "package/trust.hpp"
 
 #include <algorithm>
 
@@ -33,20 +32,6 @@ bool puts_static_in_dev(const Project& project, const OutputOptions& options) {
   };
   return options.static_in_dev &&
          std::any_of(project.modules.begin(), project.modules.end(), is_surely_shared);
-}
-
-/// Applies the checks that every reader will, so that no limit of theirs can be missed here.
-void check_readable(const package::Manifest& manifest, const base::Path& staged) {
-  auto text = base::read_file(staged / package::manifest_path(manifest.name));
-  try {
-    package::authenticate(std::move(text), std::nullopt, package::Trust::anyone(),
-                          package::Detail::without_kernels);
-  } catch (const base::Error& error) {
-    throw base::failure("no reader would accept this package: " + error.message(),
-                        base::contains(error.message(), "over the limit")
-                            ? "divide it into several packages, or build for fewer targets"
-                            : "rename that file");
-  }
 }
 
 } // namespace
@@ -110,14 +95,7 @@ package::Manifest PackageBuilder::commit(ModuleResults results, const package::I
       join_hosts(manifest.host, *staged.host);
     }
   }
-  auto checking = hooks;
-  checking.before_replacing = [&](const package::Manifest& whole, const base::Path& staged) {
-    check_readable(whole, staged);
-    if (hooks.before_replacing) {
-      hooks.before_replacing(whole, staged);
-    }
-  };
-  return tree_->commit(std::move(manifest), lock, checking);
+  return tree_->commit(std::move(manifest), lock, hooks);
 }
 
 } // namespace cupack::compile

@@ -146,10 +146,23 @@ const Planner::Template& Planner::template_for(const NvccCommand& command) {
   auto key = arguments;
   base::append(key, command.flags->every_host_flag());
 
-  const std::lock_guard lock(mutex_);
-  if (const auto known = templates_.find(key); known != templates_.end()) {
-    return known->second;
+  std::unique_lock lock(mutex_);
+  auto& slot = templates_[std::move(key)];
+  lock.unlock();
+  const std::lock_guard making(slot.mutex);
+  if (!slot.made) {
+    slot.made = make_template(command, arguments);
   }
+  return *slot.made;
+}
+
+bool Planner::is_first_showing(const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  return messages_shown_.insert(message).second;
+}
+
+Planner::Template Planner::make_template(const NvccCommand& command,
+                                         const base::Strings& arguments) {
   Template shared{.plan = {}, .key_extras = digests_of_named_files(*command.flags)};
   shared.flags_name_files = !shared.key_extras.empty();
   base::append(shared.key_extras, compiler_key_);
@@ -159,12 +172,12 @@ const Planner::Template& Planner::template_for(const NvccCommand& command) {
     run = toolchain::parse_dry_run(text);
     if (engine_ == EngineKind::staged) {
       shared.plan = read_plan(run, command.given, result_name(command));
-      if (!base::trim(run.messages).empty() && messages_shown_.insert(run.messages).second) {
+      if (!base::trim(run.messages).empty() && is_first_showing(run.messages)) {
         reporter_.verbatim(run.messages);
       }
     }
   } catch (const base::Error& error) {
-    if (messages_shown_.insert(error.message()).second) {
+    if (is_first_showing(error.message())) {
       reporter_.note(fmt::format("cupack does not recognise nvcc's plan ({}), so nvcc will run the "
                                  "steps itself",
                                  error.message()));
@@ -174,7 +187,7 @@ const Planner::Template& Planner::template_for(const NvccCommand& command) {
   if (!shared.plan) {
     shared.key_extras.push_back(digest_of_commands(run));
   }
-  return templates_.emplace(std::move(key), std::move(shared)).first->second;
+  return shared;
 }
 
 Plan Planner::fill_placeholders(Plan plan, const NvccCommand& command) const {

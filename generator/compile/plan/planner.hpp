@@ -29,7 +29,15 @@ private:
     bool has_line_info = false;
   };
 
+  /// With a lock of its own, so that the dry runs for several targets go side by side.
+  struct TemplateSlot {
+    std::mutex mutex;
+    std::optional<Template> made;
+  };
+
   const Template& template_for(const NvccCommand& command);
+  Template make_template(const NvccCommand& command, const base::Strings& arguments);
+  bool is_first_showing(const std::string& message);
   std::string dry_run(const base::Strings& arguments, const base::Strings& key_extras) const;
   base::Strings digests_of_named_files(const toolchain::Flags& flags);
   std::string digest_of_commands(const toolchain::DryRun& run) const;
@@ -47,7 +55,7 @@ private:
   base::Reporter& reporter_;
 
   std::mutex mutex_;
-  std::map<base::Strings, Template> templates_;
+  std::map<base::Strings, TemplateSlot> templates_;
   std::set<std::string> messages_shown_;
 };
 
