@@ -24,13 +24,15 @@ def after_a_comment(bench: Bench) -> float:
 
 
 def compare(row: str, benches: list[Bench], runs: int, once: Callable[[Bench], float]) -> None:
-    """Each goes first in turn, so that a machine which drifts favours neither."""
+    """Each goes first in turn, and ratios are taken turn by turn, since machines drift."""
     times: dict[Bench, list[float]] = {bench: [] for bench in benches}
     for turn in range(runs):
         for bench in benches[:: 1 if turn % 2 else -1]:
             times[bench].append(once(bench))
     ours, theirs = (statistics.median(times[bench]) for bench in benches)
-    print(f"| {row} | {runs} | {ours:.4g} s | {theirs:.4g} s | {ours / theirs:.3f} |", flush=True)
+    low, ratio, high = statistics.quantiles(a / b for a, b in zip(*times.values(), strict=True))
+    figures = f"{ours:.4g} s | {theirs:.4g} s | {ratio:.3f} | {low:.2f} to {high:.2f}"
+    print(f"| {row} | {runs} | {figures} |", flush=True)
 
 
 def main() -> int:
@@ -43,9 +45,8 @@ def main() -> int:
         benches = [Bench(options, Path(work, "a")), Bench(other, Path(work, "b"))]
         benches[0].write_ninja("ninja", depfiles=False)
         benches[0].ninja()
-        print(
-            "| scenario | runs | cupack | the other | time over the other's |\n" + "|---" * 5 + "|"
-        )
+        print("| scenario | runs | cupack | the other | median ratio | middle half of the ratios |")
+        print("|---" * 6 + "|")
         compare("cold", benches, options.cold_runs, cold)
         equal = benches[0].compare_images()
         compare("fresh checkout", benches, 21, lambda bench: bench.in_fresh_checkout(cache="cache"))
