@@ -6,7 +6,7 @@ layer_rows = [
   ['driver', 'image', 'package'],
   ['libcupack', 'image_info'],
   ['toolchain', 'recipe', 'archive', 'http'],
-  ['cache', 'emit', 'report'],
+  ['cache', 'emit', 'report', 'fetch'],
   ['tree'],
   ['release'],
   ['install'],
@@ -35,6 +35,8 @@ requirements = {
   'libcrypto': {'version': '>=3'},
   'libcurl': {'version': '>=7.81'},
   'liblz4': {'version': '>=1.9'},
+  # Only for a package index that has no JSON, and so no reason to stop a parent project's build.
+  'libxml-2.0': {'version': '>=2.9', 'include_type': 'system', 'required': false},
   'libxxhash': {'version': '>=0.8'},
   'libzstd': {'version': '>=1.4'},
   'RapidJSON': {'version': '>=1.1', 'include_type': 'system'},

@@ -16,6 +16,7 @@ BuildRequires:  pkgconfig(libarchive) >= 3.6
 BuildRequires:  pkgconfig(libcrypto) >= 3
 BuildRequires:  pkgconfig(libcurl) >= 7.81
 BuildRequires:  pkgconfig(liblz4)
+BuildRequires:  pkgconfig(libxml-2.0) >= 2.9
 BuildRequires:  pkgconfig(libxxhash) >= 0.8
 BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(RapidJSON) >= 1.1
@@ -26,6 +27,8 @@ BuildRequires:  pkgconfig(gtest_main)
 
 # Opened at run time, by the commands that reach a server.
 Recommends:     libcurl
+# For externals that come from a repository.
+Suggests:       git-core
 
 %description
 cupack turns a folder of CUDA sources into a signed package that any build

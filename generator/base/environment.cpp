@@ -8,6 +8,23 @@
 #include <string>
 
 namespace cupack::base {
+namespace {
+
+std::optional<Path> user_folder(const char* own_variable, const char* xdg_variable,
+                                const char* in_home) {
+  if (const auto folder = variable(own_variable)) {
+    return absolute_path(*folder);
+  }
+  if (const auto folder = variable(xdg_variable); folder && folder->starts_with('/')) {
+    return Path(*folder) / "cupack";
+  }
+  if (const auto home = variable("HOME")) {
+    return absolute_path(*home) / in_home / "cupack";
+  }
+  return std::nullopt;
+}
+
+} // namespace
 
 std::optional<std::string> variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
@@ -32,16 +49,11 @@ std::optional<Path> find_program(const std::string& name,
 }
 
 std::optional<Path> user_cache_folder() {
-  if (const auto folder = variable("CUPACK_CACHE_DIR")) {
-    return absolute_path(*folder);
-  }
-  if (const auto folder = variable("XDG_CACHE_HOME"); folder && folder->starts_with('/')) {
-    return Path(*folder) / "cupack";
-  }
-  if (const auto home = variable("HOME")) {
-    return absolute_path(*home) / ".cache/cupack";
-  }
-  return std::nullopt;
+  return user_folder("CUPACK_CACHE_DIR", "XDG_CACHE_HOME", ".cache");
+}
+
+std::optional<Path> user_data_folder() {
+  return user_folder("CUPACK_DATA_DIR", "XDG_DATA_HOME", ".local/share");
 }
 
 } // namespace cupack::base

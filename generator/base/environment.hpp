@@ -16,5 +16,9 @@ std::optional<Path> find_program(const std::string& name,
 
 /// CUPACK_CACHE_DIR, else "cupack" in XDG_CACHE_HOME or ~/.cache; nothing without a home.
 std::optional<Path> user_cache_folder();
+/// CUPACK_DATA_DIR, else "cupack" in XDG_DATA_HOME or ~/.local/share; nothing without a home.
+std::optional<Path> user_data_folder();
+/// The folder in that one where toolkits are installed, each as VERSION-DIGEST.
+constexpr const char* toolkits_folder = "toolkits";
 
 } // namespace cupack::base

@@ -10,23 +10,28 @@ namespace cupack::compile {
 namespace {
 
 /// Each pass adds its result to `project`, so that a failed build's receipt tells what was known.
-TreeUpdate::Outcome run_passes(const Options& options, Project& project, Timeline& timeline,
-                               base::Reporter& reporter) {
+TreeUpdate::Outcome run_passes(const Options& options, const PinnedFolders& pinned,
+                               Project& project, Timeline& timeline, base::Reporter& reporter) {
   const base::Memo memo(options.run.cache / cache::memo_folder);
+  ExternalFinder externals(options.config, pinned);
 
-  project.recipe = recipe::load(options.config.recipe);
+  project.recipe =
+      recipe::load(options.config.recipe, std::bind_front(&ExternalFinder::root_of, &externals));
+  take_prebuilt_from_original(options.config, project.recipe);
   check_recipe(project.recipe, options.config);
   timeline.end_phase("recipe");
 
-  project.search = find_toolchain(project.recipe, options.config, memo);
-  project.paths.emplace(project.recipe.root, options.config.externals, project.toolchain());
+  project.search = find_toolchain(project.recipe, options.config, pinned, memo);
   project.targets = choose_targets(project, options.config, reporter);
   timeline.end_phase("toolchain");
 
   project.features = decide_features(project, options.config, reporter);
+  project.externals = externals.find_all(project.recipe, externals_needed(project, options.config));
+  project.paths.emplace(project.recipe.root, project.externals.places(), project.toolchain());
   project.modules = configure_modules(project, options, reporter);
   const BuildInputs inputs = collect_inputs(project, options);
-  const Epoch epoch = choose_epoch();
+  const Epoch epoch =
+      choose_epoch(options.config.original ? options.config.original->lock.epoch : std::nullopt);
   timeline.end_phase("plan");
 
   const UpToDateCheck up_to_date(inputs, options.run, memo);
@@ -43,11 +48,12 @@ TreeUpdate::Outcome run_passes(const Options& options, Project& project, Timelin
 
 } // namespace
 
-Receipt build(const Options& options, base::Reporter& reporter) {
+Receipt build(const Options& options, const PinnedFolders& pinned, base::Reporter& reporter) {
   Project project;
   Timeline timeline(options.run.trace);
   TreeUpdate::Outcome outcome;
-  const auto error = error_of([&] { outcome = run_passes(options, project, timeline, reporter); });
+  const auto error =
+      error_of([&] { outcome = run_passes(options, pinned, project, timeline, reporter); });
   return make_receipt(project, options, std::move(outcome.result), timeline,
                       error ? error : outcome.error);
 }

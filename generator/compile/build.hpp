@@ -7,7 +7,7 @@
 namespace cupack::compile {
 
 /// From a recipe to a package tree. A failure is in the receipt, and leaves the tree as it was.
-Receipt build(const Options& options, base::Reporter& reporter);
+Receipt build(const Options& options, const PinnedFolders& pinned, base::Reporter& reporter);
 
 /// For a build whose options were refused.
 Receipt never_started(const base::Error& error);

@@ -34,21 +34,21 @@ void set_option(CURL* easy, CURLoption option, Value value) {
 }
 
 /// What libcurl's callbacks work on.
-class Transfer {
+class Callbacks {
 public:
-  Transfer(const Request& request, bool decodes) : request_(request), decodes_(decodes) {
+  Callbacks(const Request& request, bool decodes) : request_(request), decodes_(decodes) {
     if (request.body_file) {
       source_ = base::open_file(*request.body_file, O_RDONLY);
     }
   }
 
   void attach(CURL* easy) {
-    set_option(easy, CURLOPT_HEADERFUNCTION, &callback<&Transfer::take_header>);
-    set_option(easy, CURLOPT_WRITEFUNCTION, &callback<&Transfer::take_body>);
-    set_option(easy, CURLOPT_READFUNCTION, &callback<&Transfer::give_body>);
+    set_option(easy, CURLOPT_HEADERFUNCTION, &callback<&Callbacks::take_header>);
+    set_option(easy, CURLOPT_WRITEFUNCTION, &callback<&Callbacks::take_body>);
+    set_option(easy, CURLOPT_READFUNCTION, &callback<&Callbacks::give_body>);
     // libcurl starts again by itself when a socket that it kept open turns out to be closed.
     const curl_seek_callback rewind = [](void* self, curl_off_t offset, int) -> int {
-      static_cast<Transfer*>(self)->sent_ = offset;
+      static_cast<Callbacks*>(self)->sent_ = offset;
       return CURL_SEEKFUNC_OK;
     };
     set_option(easy, CURLOPT_SEEKFUNCTION, rewind);
@@ -95,13 +95,13 @@ public:
 private:
   /// No exception may cross libcurl. It is kept for finish(), and the value returned in its place
   /// aborts the transfer from any kind of callback.
-  template <std::size_t (Transfer::*Step)(char*, std::size_t)>
+  template <std::size_t (Callbacks::*Step)(char*, std::size_t)>
   static std::size_t callback(char* data, std::size_t size, std::size_t count, void* self) {
-    auto& transfer = *static_cast<Transfer*>(self);
+    auto& callbacks = *static_cast<Callbacks*>(self);
     try {
-      return (transfer.*Step)(data, size * count);
+      return (callbacks.*Step)(data, size * count);
     } catch (...) {
-      transfer.error_ = std::current_exception();
+      callbacks.error_ = std::current_exception();
       return CURL_READFUNC_ABORT;
     }
   }
@@ -171,7 +171,7 @@ private:
   /// Some servers name zstd as the encoding of a .zst file, which must stay as it is.
   bool is_encoded() const {
     const auto encoding = base::lower(response_.header("content-encoding"));
-    return request_.method == Method::get &&
+    return request_.method == Method::get && request_.decode &&
            (base::contains(base::Strings{"gzip", "x-gzip", "deflate", "br"}, encoding) ||
             (encoding == "zstd" && !request_.save_to));
   }
@@ -295,17 +295,17 @@ Exchange Connection::exchange(const Request& request, std::chrono::seconds timeo
   set_option(easy, CURLOPT_LOW_SPEED_TIME, static_cast<long>(timeout.count()));
   set_option(easy, CURLOPT_LOW_SPEED_LIMIT, least_bytes_per_second);
   trust_certificates(easy);
-  Transfer transfer(request, decodes);
-  transfer.attach(easy);
+  Callbacks callbacks(request, decodes);
+  callbacks.attach(easy);
 
   const auto code = static_cast<CURLcode>(run(cancel_descriptor));
-  Exchange exchange{transfer.finish()};
-  exchange.needs_decoding = transfer.needs_decoding();
+  Exchange exchange{callbacks.finish()};
+  exchange.needs_decoding = callbacks.needs_decoding();
   long tunnel_status = 0;
   libcurl().easy_getinfo(easy, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
   if (tunnel_status == 407) {
     exchange.response.status = 407;
-  } else if (code != CURLE_OK && !transfer.cut_off_error_body()) {
+  } else if (code != CURLE_OK && !callbacks.cut_off_error_body()) {
     record_failure(code, request, timeout, exchange);
   }
   curl_off_t wait = 0;

@@ -6,6 +6,7 @@ layers += {
       'credentials.cpp',
       'libcurl.cpp',
       'message.cpp',
+      'transfers.cpp',
       'url.cpp',
     ),
     'libraries': ['dl', 'libcurl'],

@@ -27,6 +27,7 @@ struct Request {
 
   bool follow_redirects = true; ///< Not for a body that holds a secret.
   bool resend_if_cut = true;    ///< Not to an address that takes only one attempt.
+  bool decode = true;           ///< Not for a .gz file, which some servers call gzip-encoded.
 
   /// Where a successful answer's body goes, instead of into memory. After an Error, the file may
   /// hold a part of it.

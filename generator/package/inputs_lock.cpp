@@ -19,12 +19,21 @@ std::string show(const InputsLock::Module& module) {
                   module.flags.empty() ? "no flags" : base::join(module.flags, " ")));
 }
 
+template <class Value>
+bool agree(const Value& a, const Value& b) {
+  return a == b;
+}
+
+bool agree(const InputsLock::Module& a, const InputsLock::Module& b) {
+  return a.kind == b.kind && a.sources == b.sources && a.flags == b.flags;
+}
+
 template <class Map>
 void compare(std::string_view noun, const Map& expected, const Map& actual, Comparison comparison,
              base::Strings& out) {
   for (const auto& [name, value] : expected) {
     const auto other = actual.find(name);
-    if (other != actual.end() && other->second != value) {
+    if (other != actual.end() && !agree(other->second, value)) {
       out.push_back(fmt::format("{} {} was {} and is now {}", noun, base::quote(name), show(value),
                                 show(other->second)));
     } else if (other == actual.end() && comparison == Comparison::exact) {
@@ -61,13 +70,19 @@ std::string write_inputs_lock(const InputsLock& lock) {
   }
   Json modules = Json::object();
   for (const auto& [name, module] : lock.modules) {
-    modules.set(name,
-                Json::object(
-                    {{"kind", module.kind}, {"sources", module.sources}, {"flags", module.flags}}));
+    Json entry =
+        Json::object({{"kind", module.kind}, {"sources", module.sources}, {"flags", module.flags}});
+    if (module.recipe_flags) {
+      entry.set("recipe_flags", *module.recipe_flags);
+    }
+    modules.set(name, std::move(entry));
   }
   Json document = new_document();
   if (lock.revision > 1) {
     document.set("revision", lock.revision);
+  }
+  if (lock.epoch) {
+    document.set("source_date_epoch", *lock.epoch);
   }
   return document.set("toolchain", std::move(toolchain))
       .set("targets", target::names(lock.targets))
@@ -81,7 +96,8 @@ InputsLock read_inputs_lock(std::string_view text) {
   const Json json = Json::parse(base::decode_text(text));
   check_document(json);
   InputsLock lock{.targets = read_targets(json.at("targets")),
-                  .files = read_digests(json.at("files"))};
+                  .files = read_digests(json.at("files")),
+                  .epoch = read_optional_string(json, "source_date_epoch")};
   if (const auto* revision = json.find("revision")) {
     lock.revision = revision->natural();
   }
@@ -96,6 +112,9 @@ InputsLock read_inputs_lock(std::string_view text) {
   for (const auto& [name, module] : json.at("modules").members()) {
     lock.modules[name] = {module.at("kind").string(), read_strings(module, "sources"),
                           read_strings(module, "flags")};
+    if (const auto* own = module.find("recipe_flags")) {
+      lock.modules[name].recipe_flags = own->strings();
+    }
   }
   return lock;
 }

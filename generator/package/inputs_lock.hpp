@@ -11,6 +11,9 @@
 
 namespace cupack::package {
 
+/// Begins the flag that stands for what -march=native meant.
+constexpr std::string_view processor_label = "<processor:";
+
 /// inputs.lock: what a package was built from. It holds no absolute path: a file is named relative
 /// to the recipe, or to "<toolkit>", "<system>" or "<external:NAME>".
 struct InputsLock {
@@ -27,6 +30,8 @@ struct InputsLock {
     std::string kind{};
     base::Strings sources{};
     base::Strings flags{};
+    /// What the recipe alone gives, if options or variables changed that.
+    std::optional<base::Strings> recipe_flags{};
     bool operator==(const Module&) const = default;
   };
 
@@ -38,6 +43,8 @@ struct InputsLock {
   std::map<std::string, std::string> settings{};
   std::map<std::string, Module> modules{};
   std::map<std::string, base::Sha256> files{};
+  /// SOURCE_DATE_EPOCH, if it was set and a source has a macro for the time.
+  std::optional<std::string> epoch{};
 
   bool operator==(const InputsLock&) const = default;
 };
@@ -53,7 +60,8 @@ enum class Comparison {
   across_targets,
 };
 
-/// One sentence for each way in which `actual` differs from `expected`.
+/// One sentence for each way in which `actual` differs from `expected`. `recipe_flags` and `epoch`
+/// do not count: they serve only to repeat a build.
 base::Strings differences(const InputsLock& expected, const InputsLock& actual,
                           Comparison comparison);
 

@@ -52,7 +52,29 @@ struct Globber::Search {
   }
 };
 
+base::Strings Globber::match_in_external(const ExternalPath& pattern) {
+  base::Path folder;
+  try {
+    folder = folder_of_(pattern.external);
+  } catch (const base::Error& error) {
+    if (error.kind() == base::ErrorKind::interrupted) {
+      throw;
+    }
+    throw MissingExternal(error);
+  }
+  Globber inner(folder);
+  auto files = inner.match(pattern.below);
+  listed_.merge(inner.listed_);
+  for (auto& file : files) {
+    file = ExternalPath{pattern.external, file}.text();
+  }
+  return files;
+}
+
 base::Strings Globber::match(const std::string& pattern) {
+  if (const auto outside = folder_of_ ? ExternalPath::parse(pattern) : std::nullopt) {
+    return match_in_external(*outside);
+  }
   const base::Path normal = base::Path(pattern).lexically_normal();
   if (base::is_file(root_ / normal)) {
     return {normal.string()};

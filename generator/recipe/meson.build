@@ -5,6 +5,7 @@ layers += {
       'draft.cpp',
       'glob.cpp',
       'modules.cpp',
+      'outside.cpp',
       'recipe.cpp',
       'symbols.cpp',
     ),

@@ -104,6 +104,16 @@ std::string read_soversion(const Node& node) {
   return text;
 }
 
+/// A path that begins in an external counts as using it.
+void use_externals_in(const Node& paths, Settings& settings) {
+  for (const auto* path : paths.items()) {
+    const auto outside = ExternalPath::parse(path->string());
+    if (outside && !base::contains(settings.externals, outside->external)) {
+      settings.externals.push_back(checked_name(outside->external, *path));
+    }
+  }
+}
+
 /// Reads what all the modules of one [[module]] table share: everything but name, sources and
 /// matrix.
 Module read_common(const Node& table, const Settings& defaults,
@@ -149,6 +159,8 @@ Module read_common(const Node& table, const Settings& defaults,
       module.links = read_links(entry);
     } else if (key == "soversion") {
       module.soversion = read_soversion(entry);
+    } else if (key == "sources" || key == "exclude") {
+      use_externals_in(entry, module.settings);
     }
   }
   return module;
@@ -304,8 +316,14 @@ std::vector<Module> read_table(const Node& table, const Module& common, Globber&
     families.emplace_back(name, std::move(sources));
   };
   const auto* name = table.find("name");
-  const auto sources =
-      common.prebuilt ? base::Strings() : read_sources(table, *common.kind, globber);
+  base::Strings sources;
+  try {
+    sources = common.prebuilt ? base::Strings() : read_sources(table, *common.kind, globber);
+  } catch (const MissingExternal&) {
+    if (name == nullptr) {
+      throw; // Its modules are named after the files.
+    }
+  }
   if (name != nullptr || common.prebuilt || package::is_host_kind(*common.kind)) {
     add(checked_name(table.at("name").string(), table.at("name")), sources);
   } else {
@@ -424,6 +442,9 @@ Settings read_settings(const Node& table, Settings settings) {
     for (const auto* name : externals->items()) {
       settings.externals.push_back(checked_name(name->string(), *name));
     }
+  }
+  if (const auto* include = table.find("include")) {
+    use_externals_in(*include, settings);
   }
   base::append(settings.defines, strings_at(table, "defines"));
   base::append(settings.flags, strings_at(table, "flags"));

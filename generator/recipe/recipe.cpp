@@ -192,20 +192,34 @@ Use read_use(const Node& table) {
   return use;
 }
 
-void read_document(const Node& top, Recipe& recipe) {
+void read_dependencies(const Node& top, Recipe& recipe) {
   if (const auto* schema = top.find("schema");
       schema != nullptr && schema->natural() > package::schema_version) {
     throw schema->error(fmt::format("this recipe has schema {}, and this cupack reads up to {}",
                                     schema->natural(), package::schema_version),
                         "upgrade cupack");
   }
-  top.allow({"schema", "package", "build", "module", "features", "uses"});
-  Globber globber(recipe.root);
+  top.allow({"schema", "package", "build", "module", "features", "uses", "toolkit", "external"});
   if (const auto* uses = top.find("uses")) {
     for (const auto& table : uses->entries()) {
       recipe.uses.push_back(read_use(table));
     }
   }
+  if (const auto* toolkit = top.find("toolkit")) {
+    recipe.toolkit = read_toolkit(*toolkit);
+  }
+  if (const auto* externals = top.find("external")) {
+    recipe.externals = read_externals(*externals);
+  }
+}
+
+void read_contents(const Node& top, const FindExternal& find_external, Recipe& recipe) {
+  Globber globber(recipe.root, [&](const std::string& name) {
+    if (!find_external) {
+      throw base::usage_error(fmt::format("only a build can look in {}", base::quote(name)));
+    }
+    return find_external(recipe, name);
+  });
   if (top.find("uses") == nullptr || top.find("package") != nullptr ||
       top.find("module") != nullptr) {
     read_package(top.at("package"), globber, recipe);
@@ -225,12 +239,11 @@ void read_document(const Node& top, Recipe& recipe) {
     recipe.modules =
         read_modules(*modules, recipe.package.name, defaults, recipe.features, globber);
   }
-  recipe.folders_listed = globber.folders_listed();
+  recipe.folders_listed.insert(globber.folders_listed().begin(), globber.folders_listed().end());
 }
 
-} // namespace
-
-Recipe load(const base::Path& path) {
+/// Sets the recipe's root, and notes what was read.
+Node open_document(const base::Path& path, Recipe& recipe) {
   if (!std::filesystem::exists(path)) {
     throw base::usage_error(
         fmt::format("there is no recipe or folder {}", base::quote(path.string())),
@@ -242,13 +255,27 @@ Recipe load(const base::Path& path) {
   }
   const base::Path file = base::is_folder(path) ? (path / file_name).lexically_normal() : path;
   // Links are resolved, because the compiler resolves "../x" from the real folder.
-  Recipe recipe{.root = std::filesystem::canonical(base::absolute_path(file).parent_path())};
+  recipe.root = std::filesystem::canonical(base::absolute_path(file).parent_path());
   if (std::filesystem::exists(file)) {
-    read_document(Node::parse(read_text(file, recipe), file.string()), recipe);
-  } else {
-    read_document(Node::parse(draft(recipe.root), "the default recipe"), recipe);
-    recipe.folders_listed.insert(recipe.root);
+    return Node::parse(read_text(file, recipe), file.string());
   }
+  recipe.folders_listed.insert(recipe.root);
+  return Node::parse(draft(recipe.root), "the default recipe");
+}
+
+} // namespace
+
+Recipe load(const base::Path& path, const FindExternal& find_external) {
+  Recipe recipe;
+  const Node top = open_document(path, recipe);
+  read_dependencies(top, recipe);
+  read_contents(top, find_external, recipe);
+  return recipe;
+}
+
+Recipe load_dependencies(const base::Path& path) {
+  Recipe recipe;
+  read_dependencies(open_document(path, recipe), recipe);
   return recipe;
 }
 

@@ -1,9 +1,13 @@
 #pragma once
 
 #include "package/manifest.hpp"
+#include "recipe/outside.hpp"
 #include "target/grammar.hpp"
 
-// cupack.toml, with its globs and matrices expanded. Paths are relative to Recipe::root.
+#include <functional>
+
+// cupack.toml, with its globs and matrices expanded. Paths are relative to Recipe::root, or
+// where a pattern or an include folder began with one, to "<external:NAME>".
 namespace cupack::recipe {
 
 constexpr std::string_view file_name = "cupack.toml";
@@ -98,14 +102,24 @@ struct Recipe {
   std::map<std::string, Feature> features{};
   std::vector<Module> modules{}; ///< Sorted by name.
   std::vector<Use> uses{};       ///< Sorted by name.
+  Toolkit toolkit{};
+  std::map<std::string, External> externals{}; ///< Only the declared ones.
 
   std::map<base::Path, base::Checksum> files_read{};
   std::set<base::Path> folders_listed{};
 };
 
+/// Gives an external's folder, or throws. The recipe has no package or modules yet.
+using FindExternal = std::function<base::Path(const Recipe&, const std::string& name)>;
+
 /// `path` is a recipe, a folder with one, or a folder of .cu files. Whatever is wrong with it is a
 /// usage Error, with line and column where there are any.
-Recipe load(const base::Path& path);
+///
+/// A named module whose sources lie in an external that cannot be found gets none: the build may
+/// leave it out, and otherwise meets that error when it looks for the module's externals.
+Recipe load(const base::Path& path, const FindExternal& find_external = {});
+/// The same with only [uses], [toolkit] and [external.*], which no pattern can hold up.
+Recipe load_dependencies(const base::Path& path);
 
 /// The text of a recipe for the .cu files in `folder`.
 std::string draft(const base::Path& folder);

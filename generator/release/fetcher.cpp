@@ -150,18 +150,18 @@ bool Fetcher::fetch_one(const PublishedRelease& published, const Asset& asset, c
 }
 
 void Fetcher::fetch(const std::vector<PartsRequest>& requests) {
-  std::vector<Transfer> transfers;
+  std::vector<http::Transfer> transfers;
   for (const auto& request : requests) {
     for (const auto& asset : archives_for(request)) {
       const Path path = path_of(*request.published, asset);
       if (checked_.insert(path).second) {
-        transfers.push_back({blob_of(asset), [&, asset, path](const Progress& progress) {
+        transfers.push_back({asset.name, asset.size, [&, asset, path](const Progress& progress) {
                                return fetch_one(*request.published, asset, path, progress);
                              }});
       }
     }
   }
-  run_transfers(transfers, "fetched", reporter_);
+  http::run_transfers(transfers, "fetched", reporter_);
 }
 
 Source Fetcher::open(const PartsRequest& request, const package::Trust& trust) {

@@ -67,10 +67,10 @@ public:
     const std::string pending =
         fmt::format("{}{}-{}", pending_prefix, base::machine_tag(), id_of(upload.release));
     reclaim_pending(upload, theirs ? std::nullopt : std::optional(pending));
-    std::vector<Transfer> transfers;
+    std::vector<http::Transfer> transfers;
     for (const auto& blob : upload.blobs) {
       if (!holds(blob)) {
-        transfers.push_back({blob, [&](const Progress& progress) {
+        transfers.push_back({blob.name, blob.size, [&](const Progress& progress) {
                                copy_durably(upload.folder / blob.name, folder_ / blob.name,
                                             progress);
                                return true;
@@ -82,7 +82,7 @@ public:
       index.write(upload.index_text);
       index.commit();
     }
-    run_transfers(transfers, "sent", reporter);
+    http::run_transfers(transfers, "sent", reporter);
     if (!theirs) {
       base::rename_path(folder_ / pending, folder_ / upload.release.index_name);
     }

@@ -117,16 +117,16 @@ public:
   }
 
   bool publish(const Upload& upload, base::Reporter& reporter) override {
-    std::vector<Transfer> transfers;
+    std::vector<http::Transfer> transfers;
     transfers.reserve(upload.blobs.size());
     for (const auto& blob : upload.blobs) {
-      transfers.push_back({blob, [&](const Progress& progress) {
+      transfers.push_back({blob.name, blob.size, [&](const Progress& progress) {
                              return push(
                                  upload.release, blob,
                                  {.body_file = upload.folder / blob.name, .progress = progress});
                            }});
     }
-    const auto sent = run_transfers(transfers, "sent", reporter);
+    const auto sent = http::run_transfers(transfers, "sent", reporter);
     auto blobs = upload.blobs;
     push(upload.release, blobs.emplace_back(upload.index()), {.body = upload.index_text});
     tag(upload.release, blobs);

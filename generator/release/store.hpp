@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/reporter.hpp"
+#include "http/transfers.hpp"
 
 namespace cupack::release {
 
@@ -21,7 +22,7 @@ struct Blob {
   base::Sha256 sha256{};
 };
 
-using Progress = std::function<void(std::uint64_t)>;
+using http::Progress;
 
 /// A release on its way to a store.
 struct Upload {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/reporter.hpp"
+#include "http/transfers.hpp"
 #include "release/index.hpp"
 #include "release/store.hpp"
 
@@ -13,16 +13,5 @@ Blob blob_of(const Asset& asset);
 /// `text`, unless it is the index of another version than `release` names. For a file that was
 /// found under the name that GitHub would give it, which may be that version's own.
 std::optional<std::string> if_index_of(const ReleaseId& release, std::optional<std::string> text);
-
-struct Transfer {
-  Blob blob{};
-  /// Returns false if the file was already at its destination.
-  std::function<bool(const Progress&)> run{};
-};
-
-/// Runs the transfers in parallel and reports progress, with `verb` such as "fetched". Returns how
-/// many of them copied a file. After one fails, the others stop.
-std::size_t run_transfers(const std::vector<Transfer>& transfers, std::string_view verb,
-                          base::Reporter& reporter);
 
 } // namespace cupack::release

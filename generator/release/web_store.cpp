@@ -87,25 +87,26 @@ public:
 
   bool publish(const Upload& upload, base::Reporter& reporter) override {
     std::size_t sent = 0;
-    std::vector<Transfer> uncontested;
+    std::vector<http::Transfer> uncontested;
     for (std::size_t i = 0; i < upload.blobs.size(); ++i) {
       const Blob& blob = upload.blobs[i];
       const auto request = [&](const Progress& progress) {
         return http::Request{.body_file = upload.folder / blob.name, .progress = progress};
       };
       if (std::count(upload.contested.begin(), upload.contested.end(), i) == 0) {
-        uncontested.push_back({blob, [&, request](const Progress& progress) {
+        uncontested.push_back({blob.name, blob.size, [&, request](const Progress& progress) {
                                  return put(blob, request(progress), upload.published);
                                }});
       } else {
-        sent += run_transfers({{blob,
-                                [&](const Progress& progress) {
-                                  return put_contested(blob, request(progress), upload.published);
-                                }}},
-                              "sent", reporter);
+        sent +=
+            http::run_transfers({{blob.name, blob.size,
+                                  [&](const Progress& progress) {
+                                    return put_contested(blob, request(progress), upload.published);
+                                  }}},
+                                "sent", reporter);
       }
     }
-    sent += run_transfers(uncontested, "sent", reporter);
+    sent += http::run_transfers(uncontested, "sent", reporter);
     put_contested(upload.index(), {.body = upload.index_text}, upload.published);
     return sent > 0 || !upload.published;
   }

@@ -11,6 +11,7 @@ layers += {
       'inspection_html.cpp',
       'inspection_json.cpp',
       'inspection_text.cpp',
+      'reproduction.cpp',
       'table.cpp',
     ),
     'libraries': [],

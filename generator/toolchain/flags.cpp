@@ -3,6 +3,7 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "package/inputs_lock.hpp"
 #include "toolchain/nvcc_words.hpp"
 
 #include <algorithm>
@@ -25,6 +26,39 @@ constexpr std::array<ListFlag, 6> list_flags{
      {"-I", "--include-path", &Flags::includes},
      {"-isystem", "--system-include", &Flags::system_includes},
      {"-include", "--pre-include", &Flags::pre_includes}}};
+
+/// The lists that a summary has under a label, such as "CFLAGS=-O2".
+template <class MaybeConstFlags>
+auto labelled_lists(MaybeConstFlags& flags) {
+  return std::array{std::pair("CFLAGS=", &flags.project.c),
+                    std::pair("CXXFLAGS=", &flags.project.cxx),
+                    std::pair("CUDAHOSTFLAGS=", &flags.project.cuda),
+                    std::pair("CUDAINCLUDE=", &flags.project.cuda_pre_includes),
+                    std::pair("LDFLAGS=", &flags.project.link),
+                    std::pair("LIBDIR=", &flags.library_folders)};
+}
+
+constexpr std::string_view host_label = "-Xcompiler=";
+
+std::string label_of(const ListFlag& flag) {
+  return fmt::format("{}{}", flag.short_name, flag.short_name.size() > 2 ? "=" : "");
+}
+
+/// The list of `flags` that a summary's word belongs to, and the length of its label.
+std::pair<base::Strings*, std::size_t> list_for(const std::string& word, Flags& flags) {
+  for (const auto& [label, list] : labelled_lists(flags)) {
+    if (word.starts_with(label)) {
+      return {list, std::string_view(label).size()};
+    }
+  }
+  for (const auto& flag : list_flags) {
+    const bool comes_too_late = flag.list == &Flags::early_undefines && !flags.defines.empty();
+    if (word.starts_with(label_of(flag)) && !comes_too_late) {
+      return {&(flags.*flag.list), label_of(flag).size()};
+    }
+  }
+  return {&flags.nvcc, 0};
+}
 
 struct ForbiddenFlags {
   std::string_view names; ///< Each between blanks.
@@ -265,26 +299,43 @@ base::Strings Flags::summary() const {
   base::Strings words = nvcc;
   for (const auto& flag : list_flags) {
     for (const auto& value : this->*flag.list) {
-      words.push_back(
-          fmt::format("{}{}{}", flag.short_name, flag.short_name.size() > 2 ? "=" : "", value));
+      words.push_back(label_of(flag) + value);
     }
   }
-  for (const auto& [label, list] :
-       {std::pair("CFLAGS", &project.c), std::pair("CXXFLAGS", &project.cxx),
-        std::pair("CUDAHOSTFLAGS", &project.cuda),
-        std::pair("CUDAINCLUDE", &project.cuda_pre_includes),
-        std::pair("LDFLAGS", &project.link)}) {
+  for (const auto& [label, list] : labelled_lists(*this)) {
     for (const auto& flag : *list) {
-      words.push_back(fmt::format("{}={}", label, flag));
+      words.push_back(label + flag);
     }
   }
   for (const auto& flag : host) {
-    words.push_back("-Xcompiler=" + flag);
+    words.push_back(std::string(host_label) + flag);
   }
   if (processor) {
-    words.push_back(fmt::format("<processor:{}>", *processor));
+    words.push_back(fmt::format("{}{}>", package::processor_label, *processor));
   }
   return words;
+}
+
+Flags Flags::from_summary(base::Strings words, const base::Strings& host_begins) {
+  if (!words.empty() && words.back().starts_with(package::processor_label)) {
+    words.pop_back();
+  }
+  const auto host_words = std::find_end(
+      words.begin(), words.end(), host_begins.begin(), host_begins.end(),
+      [](const auto& word, const auto& flag) { return word == std::string(host_label) + flag; });
+  Flags flags;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (word >= host_words && word->starts_with(host_label)) {
+      flags.host.push_back(word->substr(host_label.size()));
+    } else if (takes_words_for_a_tool(*word) && word + 1 != words.end()) {
+      flags.nvcc.push_back(*word);
+      flags.nvcc.push_back(*++word);
+    } else {
+      const auto [list, label_size] = list_for(*word, flags);
+      list->push_back(word->substr(label_size));
+    }
+  }
+  return flags;
 }
 
 } // namespace cupack::toolchain

@@ -31,6 +31,7 @@ struct Flags {
   base::Strings includes{};
   base::Strings system_includes{};
   base::Strings pre_includes{};
+  base::Strings library_folders{};    ///< The externals', for the link of a shared module.
   base::Strings host{};               ///< For the host compiler, whatever it is to do.
   ProjectFlags project{};             ///< These go before `host`, which therefore wins.
   std::optional<std::string> ccbin{}; ///< From -ccbin.
@@ -62,6 +63,9 @@ struct Flags {
   base::Strings preprocessor_arguments() const;
   /// Everything but -ccbin, a word for each, for people and for inputs.lock.
   base::Strings summary() const;
+  /// The reverse, but for `processor`. A word for the host compiler looks like nvcc's own
+  /// -Xcompiler, so `host_begins` says how `host` begins, or by being empty that there is none.
+  static Flags from_summary(base::Strings words, const base::Strings& host_begins);
 };
 
 constexpr const char* prepend_variable = "NVCC_PREPEND_FLAGS";

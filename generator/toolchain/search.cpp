@@ -3,6 +3,7 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "package/version_order.hpp"
 #include "target/version.hpp"
 #include "toolchain/flags.hpp"
 
@@ -82,6 +83,21 @@ std::optional<base::Path> find_compiler(const std::string& name,
   return std::nullopt;
 }
 
+std::vector<FetchedToolkit> fetched_toolkits() {
+  const auto data = base::user_data_folder();
+  const base::Path top = data.value_or("") / base::toolkits_folder;
+  std::vector<FetchedToolkit> toolkits;
+  for (const auto& name : data&& base::is_folder(top) ? base::list_folder(top) : base::Strings()) {
+    if (base::is_digit(name.front()) && base::is_folder(top / name)) {
+      toolkits.push_back({top / name, name.substr(0, name.rfind('-'))});
+    }
+  }
+  std::stable_sort(toolkits.begin(), toolkits.end(), [](const auto& a, const auto& b) {
+    return package::is_older(b.version, a.version);
+  });
+  return toolkits;
+}
+
 const base::Strings& nvcc_variables() {
   static const base::Strings names{"CUPACK_NVCC", "CUDACXX",   "CUDA_HOME",
                                    "CUDA_PATH",   "CUDA_ROOT", "CUDA_TOOLKIT_ROOT_DIR"};
@@ -128,6 +144,11 @@ std::optional<ChosenProgram> find_nvcc(const std::optional<std::string>& flag) {
   if (choice.path.empty()) {
     for (const auto& folder : standard_folders()) {
       consider("the standard install folders", nvcc_at(folder.string()));
+    }
+  }
+  if (choice.path.empty()) {
+    for (const auto& toolkit : fetched_toolkits()) {
+      consider("cupack toolkit install", nvcc_at(toolkit.folder.string()));
     }
   }
   return choice.path.empty() ? std::nullopt : std::optional(choice);

@@ -12,9 +12,17 @@ struct ChosenProgram {
   base::Strings passed_over{}; ///< A sentence for each other candidate.
 };
 
-/// Takes the first nvcc among: `flag` (--nvcc), the variables in nvcc_variables(), PATH, and the
-/// folders called cuda or cuda-* under roots_variable, newest first. A flag or CUPACK_NVCC that
-/// names no compiler is a usage Error.
+struct FetchedToolkit {
+  base::Path folder{};
+  std::string version{};
+};
+
+/// Those that cupack has installed for this user, newest first.
+std::vector<FetchedToolkit> fetched_toolkits();
+
+/// Takes the first nvcc among: `flag` (--nvcc), the variables in nvcc_variables(), PATH, the
+/// folders called cuda or cuda-* under roots_variable, newest first, and fetched_toolkits(). A flag
+/// or CUPACK_NVCC that names no compiler is a usage Error.
 std::optional<ChosenProgram> find_nvcc(const std::optional<std::string>& flag);
 /// Where toolkits are installed, with colons between; by default /usr/local and /opt.
 constexpr const char* roots_variable = "CUPACK_CUDA_ROOTS";

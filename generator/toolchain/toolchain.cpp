@@ -92,9 +92,10 @@ std::vector<base::Path> Toolchain::files() const {
 }
 
 base::Error no_nvcc() {
-  return base::failure("no CUDA compiler (nvcc) was found",
-                       "install a CUDA toolkit (NVIDIA's, your distribution's nvidia-cuda-toolkit, "
-                       "or conda-forge's cuda-nvcc), or name one with --nvcc");
+  return base::failure(
+      "no CUDA compiler (nvcc) was found",
+      "run 'cupack toolkit install 13.0', install a CUDA toolkit (NVIDIA's, your distribution's "
+      "nvidia-cuda-toolkit, or conda-forge's cuda-nvcc), or name one with --nvcc");
 }
 
 bool is_linker_variable(std::string_view name) {

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "package/layout.hpp"
+#include "uses/outside.hpp"
 #include "uses/requirements.hpp"
 
 #include <algorithm>
@@ -24,10 +25,17 @@ void check_update_names(const recipe::Recipe& recipe, const base::Strings& updat
   for (const auto& use : recipe.uses) {
     names.push_back(use.name);
   }
+  for (const auto& external : recipe.externals) {
+    names.push_back(external.first);
+  }
+  if (recipe.toolkit.version) {
+    names.emplace_back(toolkit_pin_name);
+  }
   for (const auto& name : update) {
     if (!base::contains(names, name)) {
-      throw base::usage_error(fmt::format("the recipe has no [uses.{}]", base::printable(name)),
-                              base::did_you_mean(name, names));
+      throw base::usage_error(
+          fmt::format("the recipe has no [uses.{0}] or [external.{0}]", base::printable(name)),
+          base::did_you_mean(name, names));
     }
   }
 }
@@ -56,8 +64,8 @@ LockFile lock(const recipe::Recipe& recipe, const LockFile& old, const base::Str
   for (const auto& use : recipe.uses) {
     const auto trust = trust_of(recipe, use, options);
     const auto store = store_of(recipe, use, options);
-    const auto before = old.find(use.name);
-    const bool holds = before != old.end() && before->second.version == use.version &&
+    const auto before = old.packages.find(use.name);
+    const bool holds = before != old.packages.end() && before->second.version == use.version &&
                        !base::contains(update, use.name);
     for (const auto& variant : variants_of(use)) {
       const Pin* pin = holds ? before->second.find(variant) : nullptr;
@@ -84,11 +92,13 @@ LockFile lock(const recipe::Recipe& recipe, const LockFile& old, const base::Str
     build.head = source.head();
     check_same_signer(build);
     used_packages.push_back({build.use, &build.head.manifest});
-    auto& pinned = pins[build.use->name];
+    auto& pinned = pins.packages[build.use->name];
     pinned.version = build.use->version;
     pinned.pins.push_back({build.head.manifest.variant, build.head.digest(), build.head.signer});
   }
   check_requirements(used_packages, options.targets);
+  fetch::Downloader downloader(options.fetch.offline, reporter);
+  pin_outside(recipe, old, update, downloader, pins);
   return pins;
 }
 

@@ -38,7 +38,7 @@ const Pin* PinnedPackage::find(const std::optional<std::string>& variant) const 
 
 std::string write_lock_file(const LockFile& lock) {
   Json packages = Json::object();
-  for (const auto& [name, pinned] : lock) {
+  for (const auto& [name, pinned] : lock.packages) {
     Json builds = Json::array();
     for (const auto& pin : pinned.pins) {
       builds.push(Json::object({{"variant", pin.variant},
@@ -47,7 +47,18 @@ std::string write_lock_file(const LockFile& lock) {
     }
     packages.set(name, Json::object({{"version", pinned.version}, {"builds", std::move(builds)}}));
   }
-  return package::new_document().set("packages", std::move(packages)).dump();
+  Json document = package::new_document();
+  if (lock.toolkit) {
+    document.set("toolkit", fetch::to_json(*lock.toolkit));
+  }
+  Json externals = Json::object();
+  for (const auto& [name, pin] : lock.externals) {
+    externals.set(name, fetch::to_json(pin));
+  }
+  if (!lock.externals.empty()) {
+    document.set("externals", std::move(externals));
+  }
+  return document.set("packages", std::move(packages)).dump();
 }
 
 LockFile read_lock_file(std::string_view text) {
@@ -61,7 +72,15 @@ LockFile read_lock_file(std::string_view text) {
     package::check_document(json);
     LockFile lock;
     for (const auto& [name, entry] : json.at("packages").members()) {
-      lock[name] = read_package(entry);
+      lock.packages[name] = read_package(entry);
+    }
+    if (const auto* toolkit = json.find("toolkit")) {
+      lock.toolkit = fetch::read_toolkit_pin(*toolkit);
+    }
+    if (const auto* externals = json.find("externals")) {
+      for (const auto& [name, entry] : externals->members()) {
+        lock.externals[name] = fetch::read_external_pin(entry);
+      }
     }
     return lock;
   } catch (const base::Error& error) {
@@ -81,6 +100,21 @@ std::optional<LockFile> load_lock_file(const base::Path& folder) {
   } catch (const base::Error& error) {
     throw error.within(fmt::format("cannot use {}", base::quote(path.string())));
   }
+}
+
+LockFile require_lock_file(const base::Path& folder) {
+  auto lock = load_lock_file(folder);
+  if (!lock) {
+    throw base::failure(
+        fmt::format("there is no {} in {}", lock_file_name, base::quote(folder.string())),
+        "run 'cupack lock' first");
+  }
+  return std::move(*lock);
+}
+
+base::Error out_of_date(std::string_view why) {
+  return base::failure(fmt::format("{} is out of date: {}", lock_file_name, why),
+                       "run 'cupack lock'");
 }
 
 } // namespace cupack::uses

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/error.hpp"
+#include "fetch/pins.hpp"
 #include "package/minisign.hpp"
 
 #include <map>
@@ -22,13 +24,23 @@ struct PinnedPackage {
   const Pin* find(const std::optional<std::string>& variant) const;
 };
 
-/// cupack.lock, by package name. It does not say where packages come from, so any mirror will do.
-using LockFile = std::map<std::string, PinnedPackage>;
+/// By name.
+using PinnedPackages = std::map<std::string, PinnedPackage>;
+
+/// cupack.lock. It does not say where anything comes from, so any mirror will do.
+struct LockFile {
+  PinnedPackages packages{};
+  std::optional<fetch::ToolkitPin> toolkit{};
+  std::map<std::string, fetch::ExternalPin> externals{};
+};
 
 std::string write_lock_file(const LockFile& lock);
 /// Whatever is wrong is a usage Error.
 LockFile read_lock_file(std::string_view text);
 /// The one in `folder`, if there is one.
 std::optional<LockFile> load_lock_file(const base::Path& folder);
+LockFile require_lock_file(const base::Path& folder);
+/// The Error for a lock that does not match the recipe.
+base::Error out_of_date(std::string_view why);
 
 } // namespace cupack::uses

@@ -3,6 +3,7 @@ layers += {
     'sources': files(
       'lock.cpp',
       'lock_file.cpp',
+      'outside.cpp',
       'requirements.cpp',
       'sync.cpp',
       'uses.cpp',

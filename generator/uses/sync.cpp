@@ -25,11 +25,6 @@ struct PackageSync {
   Parts missing{};
 };
 
-base::Error out_of_date(std::string_view why) {
-  return base::failure(fmt::format("{} is out of date: {}", lock_file_name, why),
-                       "run 'cupack lock'");
-}
-
 const Pin& choose_variant(const recipe::Use& use, const PinnedPackage& pinned,
                           const base::Strings& choices) {
   for (const auto& choice : choices) {
@@ -48,8 +43,8 @@ const Pin& choose_variant(const recipe::Use& use, const PinnedPackage& pinned,
 
 PackageSync plan(const recipe::Recipe& recipe, const recipe::Use& use, const LockFile& lock,
                  const SyncOptions& options) {
-  const auto found = lock.find(use.name);
-  if (found == lock.end() || found->second.version != use.version) {
+  const auto found = lock.packages.find(use.name);
+  if (found == lock.packages.end() || found->second.version != use.version) {
     throw out_of_date(fmt::format("it does not pin {} {}", use.name, use.version));
   }
   const auto& pinned = found->second;
@@ -76,19 +71,14 @@ PackageSync plan(const recipe::Recipe& recipe, const recipe::Use& use, const Loc
 }
 
 std::vector<PackageSync> plan_all(const recipe::Recipe& recipe, const SyncOptions& options) {
-  const auto lock = load_lock_file(recipe.root);
-  if (!lock) {
-    throw base::failure(
-        fmt::format("there is no {} in {}", lock_file_name, base::quote(recipe.root.string())),
-        "run 'cupack lock' first");
-  }
+  const auto lock = require_lock_file(recipe.root);
   std::vector<PackageSync> jobs;
   base::Strings listed;
   for (const auto& use : recipe.uses) {
-    jobs.push_back(plan(recipe, use, *lock, options));
+    jobs.push_back(plan(recipe, use, lock, options));
     base::append(listed, use.variants);
   }
-  if (lock->size() != jobs.size()) {
+  if (lock.packages.size() != jobs.size()) {
     throw out_of_date("it pins a package that the recipe no longer uses");
   }
   const auto is_listed = [&](const std::string& variant) {

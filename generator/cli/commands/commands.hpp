@@ -17,6 +17,8 @@ Command install_command();
 Command uninstall_command();
 Command lock_command();
 Command sync_command();
+Command toolkit_command();
+Command reproduce_command();
 Command publish_command();
 Command merge_command();
 Command embed_command();

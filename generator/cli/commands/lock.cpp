@@ -4,19 +4,27 @@
 #include "cli/commands/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/options/package_options.hpp"
+#include "cli/options/tool_options.hpp"
 #include "cli/options/uses_options.hpp"
+#include "uses/outside.hpp"
 
 namespace cupack::cli {
 namespace {
 
 void print_pins(const uses::LockFile& lock, Console& console) {
-  for (const auto& [name, pinned] : lock) {
+  for (const auto& [name, pinned] : lock.packages) {
     for (const auto& pin : pinned.pins) {
       console.print(fmt::format("{} {}{}: manifest {}, {}", name, pinned.version,
                                 pin.variant ? ' ' + *pin.variant : "",
                                 pin.manifest.hex().substr(0, 12),
                                 pin.signer ? "key " + pin.signer->id.text() : "unsigned"));
     }
+  }
+  if (lock.toolkit) {
+    console.print("CUDA " + lock.toolkit->version);
+  }
+  for (const auto& [name, pin] : lock.externals) {
+    console.print(fmt::format("{}: {} {}", name, pin.key, pin.value));
   }
 }
 
@@ -45,6 +53,10 @@ int run_lock(const Arguments& arguments, Console& console) {
         fmt::format("{} is {}", base::quote(path.string()), old ? "out of date" : "missing"),
         "run 'cupack lock'");
   }
+  if (!arguments.has("--check")) {
+    // First, so that the lock pins nothing that cannot be had.
+    uses::PinnedFolders(is_offline(arguments), fetch::Recheck::no, console, lock).all(recipe);
+  }
   if (changed) {
     save_lock_file(path, text, console);
   }
@@ -61,16 +73,17 @@ int run_lock(const Arguments& arguments, Console& console) {
 
 Command lock_command() {
   return {.name = "lock",
-          .summary = "Pin the recipe's [uses] in cupack.lock",
+          .summary = "Pin the recipe's packages, toolkit and externals in cupack.lock",
           .description =
               "Verifies every listed variant of every package, checks that they fit the "
               "recipe and each other, and records each one's manifest digest and signer. "
-              "Other contents under a version that is already pinned are exit 3.",
+              "Other contents under a version that is already pinned are exit 3. The toolkit and "
+              "the externals are also fetched.",
           .options = with_uses_options(
               {wanted_targets_option("Also require code that runs on these targets"),
                {.name = "--update",
                 .value = "NAME",
-                .help = "Pin this package anew, although its version is the same",
+                .help = "Pin this package or external, or 'toolkit', anew",
                 .takes = Takes::text,
                 .repeatable = true},
                {.name = "--check", .help = "Write nothing; fail if the lock would change"}}),

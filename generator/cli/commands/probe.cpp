@@ -120,7 +120,7 @@ std::optional<base::Error> compile_a_kernel(const Arguments& arguments,
                                     .nvcc = arguments.value("--nvcc"),
                                     .ccbin = arguments.value("--ccbin")},
                          .run = {.tree = folder.path() / "out", .cache = folder.path() / "cache"}},
-                        reporter)
+                        {}, reporter)
       .error;
 }
 

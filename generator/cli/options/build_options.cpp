@@ -8,6 +8,7 @@
 #include "compile/config/build_system.hpp"
 #include "package/layout.hpp"
 #include "package/places.hpp"
+#include "uses/outside.hpp"
 
 namespace cupack::cli {
 namespace {
@@ -43,7 +44,7 @@ std::map<std::string, bool> read_features(const Arguments& arguments) {
   return features;
 }
 
-std::map<std::string, base::Path> read_externals(const Arguments& arguments) {
+std::map<std::string, base::Path> read_external_folders(const Arguments& arguments) {
   std::map<std::string, base::Path> externals;
   for (const auto& word : arguments.values("--external")) {
     const auto sign = word.find('=');
@@ -63,14 +64,6 @@ compile::Shard read_shard(const std::string& word) {
     throw bad_value("--shard", word, "write I/N, with I from 1 to N");
   }
   return {*index, *count};
-}
-
-bool remote_write_by_variable() {
-  const auto value = base::variable("CUPACK_REMOTE_WRITE").value_or("0");
-  if (value != "0" && value != "1") {
-    throw bad_value("CUPACK_REMOTE_WRITE", value, "set it to 1 or 0");
-  }
-  return value == "1";
 }
 
 /// The names in all the lists that an option was given.
@@ -93,10 +86,11 @@ compile::ConfigOptions read_config_options(const Arguments& arguments) {
                                  .defines = arguments.values("--define"),
                                  .flags = arguments.values("--flag"),
                                  .host_flags = arguments.values("--host-flag"),
-                                 .externals = read_externals(arguments),
+                                 .externals = read_external_folders(arguments),
                                  .nvcc = arguments.value("--nvcc"),
                                  .ccbin = arguments.value("--ccbin"),
-                                 .package_version = arguments.value("--package-version")};
+                                 .package_version = arguments.value("--package-version"),
+                                 .python = arguments.value("--python")};
   for (const auto& word : arguments.values("--external")) {
     options.externals_as_given.push_back(
         std::filesystem::absolute(word.substr(word.find('=') + 1)));
@@ -108,6 +102,11 @@ compile::ConfigOptions read_config_options(const Arguments& arguments) {
   return options;
 }
 
+compile::EngineKind read_engine(const Arguments& arguments) {
+  return arguments.value("--engine") == "nvcc" ? compile::EngineKind::nvcc
+                                               : compile::EngineKind::staged;
+}
+
 compile::OutputOptions read_output_options(const Arguments& arguments) {
   const auto flat = arguments.value("--flat");
   return {.variant = arguments.value("--variant"),
@@ -115,31 +114,35 @@ compile::OutputOptions read_output_options(const Arguments& arguments) {
           .strip = arguments.has("--strip"),
           .strict = arguments.has("--strict"),
           .share_ptx = arguments.has("--share-ptx"),
-          .engine = arguments.value("--engine") == "nvcc" ? compile::EngineKind::nvcc
-                                                          : compile::EngineKind::staged,
+          .engine = read_engine(arguments),
           .static_in_dev = arguments.has("--static-in-dev"),
           .pc_prefix = arguments.value("--pc-prefix"),
           .flat_files = read_names(arguments, "--flat-files", "files")};
 }
 
-compile::RunOptions read_run_options(const Arguments& arguments) {
+unsigned read_jobs(const Arguments& arguments) {
   const auto jobs = arguments.number("--jobs").value_or(base::core_count());
   if (jobs == 0 || jobs > 4096) {
     throw bad_value("--jobs", std::to_string(jobs), "give a number from 1 to 4096");
   }
+  return static_cast<unsigned>(jobs);
+}
+
+compile::RunOptions read_run_options(const Arguments& arguments) {
   const auto shard = arguments.value("--shard");
   const auto remote_cache = arguments.value("--remote-cache");
   return {.tree = base::absolute_path(arguments.value("--output").value_or(".")),
           .locked = arguments.value("--locked"),
-          .jobs = static_cast<unsigned>(jobs),
+          .jobs = read_jobs(arguments),
           .shard = shard ? std::optional(read_shard(*shard)) : std::nullopt,
           .keep_going = arguments.has("--keep-going"),
           .cache = cache_folder(arguments).value_or(""),
           .cache_only = arguments.has("--cache-only"),
           .remote_cache = remote_cache,
-          .remote_write =
-              remote_cache && (arguments.has("--remote-write") || remote_write_by_variable()),
-          .trace = arguments.has("--trace")};
+          .remote_write = remote_cache && (arguments.has("--remote-write") ||
+                                           is_switched_on("CUPACK_REMOTE_WRITE")),
+          .trace = arguments.has("--trace"),
+          .offline = is_offline(arguments)};
 }
 
 void check_combination(const compile::Options& options, const Arguments& arguments) {
@@ -201,7 +204,10 @@ std::vector<Option> build_options() {
       repeatable("--define", "NAME[=VALUE]", "Define a macro", 'D'),
       repeatable("--flag", "WORD", "One more word for nvcc"),
       repeatable("--host-flag", "WORD", "One more word for compiling and linking host libraries"),
-      repeatable("--external", "NAME=DIR", "The include folder of one of the recipe's externals"),
+      repeatable("--external", "NAME=DIR", "The folder of one of the recipe's externals"),
+      {"--python", "PATH", "The interpreter for externals with 'python' [CUPACK_PYTHON]",
+       Takes::path},
+      offline_option("Download no toolkit or external"),
       {"--libdir", "DIR", "Where host libraries go within the tree; by default lib", Takes::text},
       {"--pc-prefix", "DIR", "Name this prefix in the .pc file, which then cannot be moved",
        Takes::text},
@@ -266,6 +272,35 @@ compile::Options read_build_options(const Arguments& arguments) {
   }
   check_combination(options, arguments);
   return options;
+}
+
+std::vector<Option> rebuild_options() {
+  auto options = build_options();
+  std::erase_if(options, [](const Option& option) {
+    return !base::contains(
+        {"--external", "--python", "--offline", "--jobs", "--nvcc", "--ccbin", "--engine"},
+        option.name);
+  });
+  return options;
+}
+
+compile::Options read_rebuild_options(const Arguments& arguments) {
+  const auto tree = arguments.value("--output");
+  return {.config = {.recipe = arguments.value("PATH").value_or("."),
+                     .externals = read_external_folders(arguments),
+                     .nvcc = arguments.value("--nvcc"),
+                     .ccbin = arguments.value("--ccbin"),
+                     .python = arguments.value("--python")},
+          .output = {.engine = read_engine(arguments)},
+          .run = {.tree = tree ? base::absolute_path(*tree) : base::Path(),
+                  .jobs = read_jobs(arguments),
+                  .offline = is_offline(arguments)}};
+}
+
+compile::PinnedFolders pinned_folders(const compile::Options& options, base::Reporter& reporter) {
+  const uses::PinnedFolders folders(options.run.offline, fetch::Recheck::no, reporter);
+  return {std::bind_front(&uses::PinnedFolders::toolkit, folders),
+          std::bind_front(&uses::PinnedFolders::external, folders)};
 }
 
 } // namespace cupack::cli

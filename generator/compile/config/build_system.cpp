@@ -112,6 +112,10 @@ void adopt_meson_options(const base::Path& build_folder, Options& options) {
     if (const auto* link = values.find(cxx ? "cpp_link_args" : "c_link_args")) {
       base::append(project.link_flags, link->strings());
     }
+    // That is how distributions configure Meson.
+    if (const auto* mode = values.find("wrap_mode"); mode != nullptr && *mode == "nodownload") {
+      options.run.offline = true;
+    }
     adopt_libdir(values.at("libdir").string(), options);
   } catch (const base::Error& error) {
     throw base::usage_error(

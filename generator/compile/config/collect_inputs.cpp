@@ -5,9 +5,10 @@
 #include "cache/upkeep.hpp"
 #include "compile/config/epoch.hpp"
 #include "compile/config/features.hpp"
+#include "compile/config/module_flags.hpp"
 #include "compile/inputs/field_count.hpp"
 #include "compile/inputs/file_index.hpp"
-#include "package/layout.hpp"
+#include "toolchain/python.hpp"
 
 #include <algorithm>
 #include <array>
@@ -84,7 +85,7 @@ void add_tree_settings(const Project& project, const ConfigOptions& options, Set
   add("working folder", std::filesystem::current_path());
   add("recipe folder", recipe.root);
   add("version", package_version(recipe, options));
-  for (const auto& [name, folder] : options.externals) {
+  for (const auto& [name, folder] : project.externals.places()) {
     add("external " + name, folder);
   }
   for (const auto& path : options.externals_as_given) {
@@ -116,19 +117,13 @@ void add_tree_settings(const Project& project, const ConfigOptions& options, Set
 }
 
 ModuleInputs inputs_of_module(const ConfiguredModule& module, const PathMap& paths) {
-  const auto& recipe = *module.recipe;
-  auto flags = paths.flags_to_portable(module.flags.summary());
-  if (recipe.soversion) {
-    flags.push_back("-Xlinker=-soname=" +
-                    package::shared_library_name(recipe.name, recipe.soversion));
+  auto inputs = inputs_with_flags(*module.recipe, module.flags.summary(), paths);
+  if (module.recipe_flags) {
+    inputs.recipe_flags = inputs_with_flags(*module.recipe, *module.recipe_flags, paths).flags;
   }
-  return {.kind = std::string(recipe.prebuilt ? "prebuilt" : package::kind_name(*recipe.kind)),
-          .sources = recipe.sources,
-          .flags = std::move(flags),
-          .rdc = recipe.rdc,
-          .links = recipe.links,
-          .targets = module.targets,
-          .skipped = module.skipped};
+  inputs.targets = module.targets;
+  inputs.skipped = module.skipped;
+  return inputs;
 }
 
 } // namespace
@@ -170,6 +165,16 @@ base::Strings variables_read(const Project& project, const ConfigOptions& option
     add(toolchain::compiler_variables());
     add({"PATH", toolchain::roots_variable, "NVCC_CCBIN", toolchain::prepend_variable,
          toolchain::append_variable, epoch_variable});
+  }
+  if (project.recipe.toolkit.version) {
+    add({"CUPACK_DATA_DIR"});
+  }
+  for (const auto& [name, external] : project.recipe.externals) {
+    if (external.is_fetched()) {
+      add({"CUPACK_DATA_DIR"});
+    } else if (std::holds_alternative<recipe::PythonOrigin>(external.origin)) {
+      add({toolchain::python_variable, "PYTHONPATH", "PYTHONHOME"});
+    }
   }
   for (const auto& entry : project.recipe.features) {
     if (entry.second.toolkit) {

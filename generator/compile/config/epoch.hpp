@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace cupack::compile {
@@ -12,6 +13,7 @@ struct Epoch {
   bool fixed = false;    ///< Given by SOURCE_DATE_EPOCH, and so the same in the next build.
 };
 
-Epoch choose_epoch();
+/// `recorded` is that of a build which this one repeats.
+Epoch choose_epoch(const std::optional<std::string>& recorded = {});
 
 } // namespace cupack::compile

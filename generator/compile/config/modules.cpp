@@ -1,7 +1,7 @@
 #include "compile/config/modules.hpp"
 
 #include "base/format.hpp"
-#include "compile/config/project_flags.hpp"
+#include "compile/config/module_flags.hpp"
 #include "compile/config/unused_flags.hpp"
 #include "toolchain/host.hpp"
 
@@ -9,82 +9,6 @@
 
 namespace cupack::compile {
 namespace {
-
-/// Keeps only the last value of each macro, since the compiler would warn of a redefinition.
-base::Strings last_of_each_define(const base::Strings& defines) {
-  std::set<std::string> seen;
-  base::Strings kept;
-  for (auto define = defines.rbegin(); define != defines.rend(); ++define) {
-    const auto name = define->substr(0, define->find_first_of("=("));
-    if (name != base::c_identifier(name) || define->find_first_of("\r\n") != std::string::npos) {
-      throw base::usage_error(fmt::format("{} is not a define", base::quote(*define)),
-                              "write NAME or NAME=VALUE on one line, without -D");
-    }
-    if (seen.insert(name).second) {
-      kept.push_back(*define);
-    }
-  }
-  return {kept.rbegin(), kept.rend()};
-}
-
-/// An absolute path into the recipe's folder would tie __FILE__ to this checkout.
-void make_relative_to_recipe(base::Strings& folders, const PathMap& paths) {
-  for (auto& folder : folders) {
-    if (const auto portable = paths.to_portable(folder);
-        portable.root() == PortablePath::Root::recipe) {
-      folder = portable.text().empty() ? "." : portable.text();
-    }
-  }
-}
-
-toolchain::Flags flags_for(const recipe::Module& module, const Project& project,
-                           const ConfigOptions& options) {
-  const auto& root = project.recipe.root;
-  const auto& settings = module.settings;
-  toolchain::Flags flags;
-  flags.add_variable(toolchain::prepend_variable, root);
-  flags.ccbin.reset(); // The toolchain has taken that one already.
-  base::append(flags.includes, settings.include);
-  for (const auto& name : settings.externals) {
-    if (const auto folder = options.externals.find(name); folder != options.externals.end()) {
-      flags.includes.push_back(folder->second.string());
-    }
-  }
-  for (const auto& define : settings.defines) {
-    flags.define(define);
-  }
-  for (const auto& [name, feature] : project.recipe.features) {
-    if (feature.define && project.features.at(name)) {
-      flags.define(*feature.define);
-    }
-  }
-  flags.add(settings.flags, root, "the recipe's flags");
-  for (const auto& define : options.defines) {
-    flags.define(define);
-  }
-  flags.add(options.flags, root, "--flag");
-  if (flags.ccbin) {
-    throw base::usage_error("-ccbin cannot be among the flags: a build has one host compiler",
-                            "choose it with --ccbin or NVCC_CCBIN");
-  }
-  flags.add_variable(toolchain::append_variable, root);
-  const auto* toolchain = project.toolchain();
-  add_project_flags(options.project, module, toolchain != nullptr ? toolchain->version().major : 0,
-                    flags);
-  flags.defines = last_of_each_define(flags.defines);
-  if (package::is_host_kind(*module.kind)) {
-    flags.host = {"-fPIC"};
-    base::append(flags.host, settings.host_flags);
-    base::append(flags.host, options.host_flags);
-  }
-  if (needs_lto_turned_off(module, flags)) {
-    flags.host.emplace_back("-fno-lto");
-  }
-  for (auto* list : {&flags.includes, &flags.system_includes, &flags.pre_includes}) {
-    make_relative_to_recipe(*list, *project.paths);
-  }
-  return flags;
-}
 
 target::Targets targets_for(const recipe::Module& module, const Project& project,
                             base::Reporter& reporter) {
@@ -116,13 +40,22 @@ std::optional<std::string> why_switched_off(const recipe::Module& module, const 
   return std::nullopt;
 }
 
-void require_externals(const recipe::Module& module, const ConfigOptions& options) {
-  for (const auto& name : module.settings.externals) {
-    if (!options.externals.contains(name)) {
-      throw base::usage_error(fmt::format("the module {} needs the external {}",
-                                          base::quote(module.name), base::quote(name)),
-                              fmt::format("give its include folder as --external {}=DIR", name));
+/// An optional module can do without an external that cannot be fetched or is not installed.
+void require_externals(ConfiguredModule& module, const Externals& externals,
+                       base::Reporter& reporter) {
+  for (const auto& name : module.recipe->settings.externals) {
+    const auto missing = externals.missing.find(name);
+    if (missing == externals.missing.end()) {
+      continue;
     }
+    const auto& error = missing->second;
+    if (!module.may_fail || error.kind() != base::ErrorKind::failed) {
+      throw error.within("cannot build " + base::quote(module.name()));
+    }
+    module.skipped = error.message();
+    reporter.warning(fmt::format("leaving out the optional {}: {}", base::quote(module.name()),
+                                 error.message()));
+    return;
   }
 }
 
@@ -161,6 +94,19 @@ private:
 
 } // namespace
 
+std::set<std::string> externals_needed(const Project& project, const ConfigOptions& options) {
+  std::set<std::string> names;
+  for (const auto& module : project.recipe.modules) {
+    const auto& externals = module.settings.externals;
+    if (!externals.empty() && !module.prebuilt && project.toolchain() != nullptr &&
+        !why_switched_off(module, project, options) &&
+        !module.only.apply(project.targets.targets).empty()) {
+      names.insert(externals.begin(), externals.end());
+    }
+  }
+  return names;
+}
+
 std::vector<ConfiguredModule> configure_modules(const Project& project, const Options& options,
                                                 base::Reporter& reporter) {
   std::vector<ConfiguredModule> modules;
@@ -172,8 +118,14 @@ std::vector<ConfiguredModule> configure_modules(const Project& project, const Op
                          .skipped = why_switched_off(recipe, project, options.config),
                          .may_fail = recipe.optional && !options.output.strict});
     if (!recipe.prebuilt) {
-      module.flags = flags_for(recipe, project, options.config);
+      auto own = flags_of_recipe(recipe, project);
+      own.processor = processors.of(own, project);
+      auto repeated = flags_of_original(recipe, own, project, options.config);
+      module.flags = repeated ? std::move(*repeated) : flags_for(recipe, project, options.config);
       module.flags.processor = processors.of(module.flags, project);
+      if (auto summary = own.summary(); summary != module.flags.summary()) {
+        module.recipe_flags = std::move(summary);
+      }
     }
     if (!module.is_compiled()) {
       continue;
@@ -191,7 +143,7 @@ std::vector<ConfiguredModule> configure_modules(const Project& project, const Op
       module.skipped = "it is for none of the build's targets";
       reporter.note(fmt::format("leaving out {}: {}", base::quote(recipe.name), *module.skipped));
     } else {
-      require_externals(recipe, options.config);
+      require_externals(module, project.externals, reporter);
     }
   }
   if (!without_toolchain.empty()) {

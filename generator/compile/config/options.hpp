@@ -2,6 +2,8 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "package/inputs_lock.hpp"
+#include "package/manifest.hpp"
 
 #include <map>
 
@@ -25,6 +27,13 @@ struct ProjectSettings {
   std::optional<std::string> unfit_libdir{};
 };
 
+/// What `reproduce` takes from the package that it rebuilds.
+struct OriginalBuild {
+  package::Manifest manifest{};
+  package::InputsLock lock{};
+  std::map<std::string, base::Path> prebuilt_files{}; ///< By module.
+};
+
 /// The options that pick tools, targets, modules and flags. Only configuration reads them, and what
 /// it makes of them is in BuildInputs.
 struct ConfigOptions {
@@ -42,6 +51,8 @@ struct ConfigOptions {
   std::optional<std::string> ccbin{};
   ProjectSettings project{};
   std::optional<std::string> package_version{};
+  std::optional<std::string> python{};
+  std::optional<OriginalBuild> original{};
 };
 
 /// The other options that change what a build writes. Each has a row in collect_inputs.cpp, which
@@ -71,6 +82,7 @@ struct RunOptions {
   std::optional<std::string> remote_cache{};
   bool remote_write = false;
   bool trace = false;
+  bool offline = false; ///< For whoever gives the build its PinnedFolders.
 };
 
 struct Options {

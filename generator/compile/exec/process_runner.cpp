@@ -19,7 +19,7 @@ public:
         path_(std::filesystem::canonical(folder_.path())) {
     // Examined before any tool reads it, so that an edit is noticed even if the compile fails.
     if (!tag.source.empty()) {
-      runner.files_.examine(paths_.to_portable(tag.source), Aspect::type);
+      runner.files_.examine(paths_.to_portable(paths_.operand_for(tag.source)), Aspect::type);
     }
   }
 

@@ -74,7 +74,7 @@ ToolResult explain_failure(const FailedStep& failed, const toolchain::Toolchain&
   if (const auto mismatch = toolchain::explain_host_mismatch(said, toolchain)) {
     return {std::make_exception_ptr(CompileError(*mismatch))};
   }
-  if (!source.empty() && is_utf16(base::Path(paths.root()) / source)) {
+  if (!source.empty() && is_utf16(paths.file_for(source))) {
     return {std::make_exception_ptr(CompileError(base::failure(
         base::quote(source) + " is UTF-16, which compilers do not read", "save it as UTF-8")))};
   }

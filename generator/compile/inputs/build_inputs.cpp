@@ -34,6 +34,20 @@ base::Strings key_from(const BuildInputs& inputs, Setting::Reach least) {
 
 } // namespace
 
+package::InputsLock::Module ModuleInputs::locked() const {
+  const auto with_link_words = [&](base::Strings words) {
+    if (rdc) {
+      words.emplace_back("-rdc=true");
+    }
+    for (const auto& library : links) {
+      words.push_back("-l" + library);
+    }
+    return words;
+  };
+  return {kind, sources, with_link_words(flags),
+          recipe_flags ? std::optional(with_link_words(*recipe_flags)) : std::nullopt};
+}
+
 base::Strings BuildInputs::compiler_key() const {
   return key_from(*this, Setting::Reach::compilers);
 }
@@ -58,14 +72,7 @@ package::InputsLock BuildInputs::lock() const {
     }
   }
   for (const auto& [name, module] : modules) {
-    auto flags = module.flags;
-    if (module.rdc) {
-      flags.emplace_back("-rdc=true");
-    }
-    for (const auto& library : module.links) {
-      flags.push_back("-l" + library);
-    }
-    lock.modules[name] = {module.kind, module.sources, std::move(flags)};
+    lock.modules[name] = module.locked();
   }
   return lock;
 }
@@ -87,6 +94,7 @@ base::Checksum BuildInputs::fingerprint() const {
     const auto fields = std::to_array<base::Strings>({{module.kind},
                                                       module.sources,
                                                       module.flags,
+                                                      module.recipe_flags.value_or(module.flags),
                                                       {module.rdc ? "rdc" : ""},
                                                       module.links,
                                                       target::names(module.targets),

@@ -32,10 +32,14 @@ struct ModuleInputs {
   std::string kind{}; ///< As inputs.lock spells it.
   base::Strings sources{};
   base::Strings flags{}; ///< Portable.
+  /// Those that the recipe alone gives, if options or variables changed them.
+  std::optional<base::Strings> recipe_flags{};
   bool rdc = false;
   base::Strings links{};
   target::Targets targets{};
   std::optional<std::string> skipped{}; ///< Why the build leaves it out.
+
+  package::InputsLock::Module locked() const;
 };
 
 /// Everything that decides a build's result, but for the contents of the files that its steps read.

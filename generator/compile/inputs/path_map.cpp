@@ -95,6 +95,11 @@ std::string PathMap::to_local(const PortablePath& path) const {
   return fmt::format("{}/{}", root_, path.text());
 }
 
+std::string PathMap::operand_for(const std::string& path) const {
+  const auto portable = PortablePath::parse(path);
+  return portable.root() == PortablePath::Root::external ? to_local(portable) : path;
+}
+
 std::string PathMap::text_to_portable(std::string_view text) const {
   std::string out;
   std::size_t copied = 0;

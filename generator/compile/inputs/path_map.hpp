@@ -28,6 +28,14 @@ public:
   /// Absolute.
   std::string to_local(const PortablePath& path) const;
 
+  /// One of the recipe's paths as a tool in the recipe's folder must get it: the same, unless it
+  /// begins in an external.
+  std::string operand_for(const std::string& path) const;
+  /// The same, but absolute.
+  base::Path file_for(const std::string& path) const {
+    return base::Path(root_) / operand_for(path);
+  }
+
   /// Replaces the known folders wherever they appear in an argument or a message.
   std::string text_to_portable(std::string_view text) const;
   std::string text_to_local(std::string_view text) const;

@@ -18,6 +18,9 @@ Plan plan_shared_link(const ConfiguredModule& module, const std::vector<GivenFil
   link.options.insert(link.options.begin(), module.flags.project.link.begin(),
                       module.flags.project.link.end());
   base::append(link.options, module.flags.host);
+  for (const auto& folder : module.flags.library_folders) {
+    link.options.push_back("-L" + folder);
+  }
   base::append(link.libraries, links_for(module, {undefined.begin(), undefined.end()}));
   return planner.link_shared(package::shared_library_name(module.name(), module.recipe->soversion),
                              names_of(objects), link.options, link.libraries);

@@ -14,7 +14,7 @@ double guess_ms(const Project& project, const Job& job) {
   double total = 0;
   for (const auto& source :
        job.source.empty() ? job.module->recipe->sources : base::Strings{job.source}) {
-    total += 400 + static_cast<double>(base::Stamp::of(project.recipe.root / source).size) / 20;
+    total += 400 + static_cast<double>(base::Stamp::of(project.paths->file_for(source)).size) / 20;
   }
   return job.target ? total : total * static_cast<double>(job.module->targets.size());
 }

@@ -26,7 +26,9 @@ package::InputsLock converted(package::InputsLock lock, std::string (*convert)(s
     setting.second = convert(setting.second);
   }
   for (auto& [name, module] : lock.modules) {
-    for (auto* words : {&module.sources, &module.flags}) {
+    base::Strings none;
+    for (auto* words :
+         {&module.sources, &module.flags, module.recipe_flags ? &*module.recipe_flags : &none}) {
       std::transform(words->begin(), words->end(), words->begin(), convert);
     }
   }

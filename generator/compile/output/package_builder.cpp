@@ -48,7 +48,7 @@ PackageBuilder::PackageBuilder(const Project& project, const Options& options, F
   const auto copy = [&](const auto& list, const std::string& folder, std::string_view part) {
     for (const auto& [source, destination] : list) {
       // Through the index, which will notice if it changes during the build.
-      const auto& path = files.at(recipe.root / source).path();
+      const auto& path = files.at(files.paths().file_for(source)).path();
       const auto bytes = base::read_file(path);
       if (tree_) {
         tree_->add(fmt::format("{}/{}", folder, destination), part, bytes);

@@ -2,6 +2,7 @@
 
 #include "compile/plan/named_files.hpp"
 #include "recipe/glob.hpp"
+#include "uses/lock_file.hpp"
 
 namespace cupack::compile {
 namespace {
@@ -25,13 +26,16 @@ public:
     for (const auto& entry : recipe.files_read) {
       add_file(entry.first);
     }
+    if (recipe.toolkit.version || !recipe.externals.empty()) {
+      add_file(recipe.root / uses::lock_file_name);
+    }
     for (const auto& module : project.modules) {
       files_.insert(module.flags.option_files.begin(), module.flags.option_files.end());
       if (!module.is_compiled()) {
         continue;
       }
       for (const auto& source : module.recipe->sources) {
-        add_file(recipe.root / source);
+        add_file(paths_.file_for(source));
       }
       for (const auto& path : files_named_by(module.flags, paths_)) {
         add_file(paths_.to_local(path));
@@ -80,7 +84,7 @@ public:
     }
     auto folders = search_folders(module.flags, paths_);
     for (const auto& source : module.recipe->sources) {
-      folders.insert((root / source).parent_path());
+      folders.insert(paths_.file_for(source).parent_path());
     }
     for (const auto& folder : folders) {
       unobserved_header_folders_.insert(folder);

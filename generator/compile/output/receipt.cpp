@@ -17,6 +17,9 @@ double cpu_ms(int who) {
 
 base::Strings link_folders(const Project& project, const Options& options) {
   base::Strings folders{options.run.tree / options.output.libdir};
+  for (const auto& external : project.externals.found) {
+    base::append(folders, external.second.library_folders);
+  }
   const auto* toolchain = project.toolchain();
   for (const auto& folder : toolchain != nullptr ? toolchain->library_folders() : base::Strings()) {
     if (base::is_folder(folder)) {

@@ -7,6 +7,16 @@
 #include <algorithm>
 
 namespace cupack::compile {
+namespace {
+
+bool uses_the_time(const ModuleResults& results) {
+  return std::any_of(results.jobs.begin(), results.jobs.end(), [](const JobResult& job) {
+    return std::any_of(job.record.reads.begin(), job.record.reads.end(),
+                       [](const auto& list) { return list.second->epoch.has_value(); });
+  });
+}
+
+} // namespace
 
 std::optional<base::Error> error_of(const std::function<void()>& work) {
   try {
@@ -55,7 +65,10 @@ bool TreeUpdate::is_repeatable(const ModuleResults& results) const {
 
 PackageSummary TreeUpdate::write(PackageBuilder& package, ModuleResults results,
                                  const BuildResult& so_far, const UpToDateCheck& up_to_date) {
-  const auto lock = make_inputs_lock(inputs_, results, package.copies(), files_);
+  auto lock = make_inputs_lock(inputs_, results, package.copies(), files_);
+  if (epoch_.fixed && uses_the_time(results)) {
+    lock.lock.epoch = epoch_.seconds;
+  }
   lock_check_.check(lock, files_, messages_);
   const bool repeatable = is_repeatable(results);
   const auto& tree = options_.run.tree;

@@ -208,7 +208,9 @@ Plan Planner::fill_placeholders(Plan plan, const NvccCommand& command) const {
              step.reads_source ? flags.pre_includes_for(language) : base::Strings()) {
           base::append(filled, {"-include", header});
         }
-        filled.push_back(as_operand(command.source));
+        // A later step gets the name only to write it into its result.
+        filled.push_back(
+            as_operand(step.reads_source ? paths_.operand_for(command.source) : command.source));
       } else if (word == "--ident=" + stand_in) {
         filled.push_back("--ident=" + command.source);
       } else {
@@ -240,8 +242,7 @@ Plan Planner::plan_for_nvcc_engine(const NvccCommand& command, const Template& s
     refuse_shell_syntax(word, Quoting::none);
   }
   if (step.reads_source) {
-    refuse_shell_syntax(paths_.to_local(PortablePath::in_recipe(command.source)),
-                        Quoting::double_quotes);
+    refuse_shell_syntax(paths_.file_for(command.source).native(), Quoting::double_quotes);
     const auto settings = flags.preprocessor_arguments();
     const bool plain = std::all_of(settings.begin(), settings.end(), survives_shell);
     base::append(plain ? step.arguments : step.response_file, settings);
@@ -249,7 +250,7 @@ Plan Planner::plan_for_nvcc_engine(const NvccCommand& command, const Template& s
       refuse_shell_syntax(header, Quoting::none);
       base::append(step.arguments, {"-include", header});
     }
-    step.arguments.push_back(as_operand(command.source));
+    step.arguments.push_back(as_operand(paths_.operand_for(command.source)));
   }
   return {.steps = {std::move(step)},
           .result = result_name(command),

@@ -24,14 +24,18 @@ protected:
 
   BuildInputs configure(const std::string& modules = "[[module]]\nsources = ['a.cu']") {
     folder.write("cupack.toml", "[package]\nname = 'p'\nversion = '1'\n" + modules);
-    project = {.recipe = recipe::load(folder.path())};
+    ExternalFinder externals(options.config, pinned);
+    project = {.recipe = recipe::load(folder.path(),
+                                      std::bind_front(&ExternalFinder::root_of, &externals))};
     check_recipe(project.recipe, options.config);
     project.search = {toolchain::Toolchain{.facts = {.cuda = "13.0.88"},
                                            .tools = {{"nvcc", "/cuda/bin/nvcc"}},
                                            .targets = target::parse_targets("80,90")}};
-    project.paths.emplace(project.recipe.root, options.config.externals, project.toolchain());
     project.targets = choose_targets(project, options.config, reporter);
     project.features = decide_features(project, options.config, reporter);
+    project.externals =
+        externals.find_all(project.recipe, externals_needed(project, options.config));
+    project.paths.emplace(project.recipe.root, project.externals.places(), project.toolchain());
     project.modules = configure_modules(project, options, reporter);
     return collect_inputs(project, options);
   }
@@ -49,6 +53,7 @@ protected:
   test::TestEnvironment environment;
   test::TestFolder folder;
   test::RecordingReporter reporter;
+  PinnedFolders pinned;
   Options options;
   Project project;
 };

@@ -18,7 +18,7 @@ TEST(LockFileText, RefusesAMergeConflictAndADuplicatePin) {
                       "unresolved merge conflict"));
   EXPECT_TRUE(refuses(
       [&] {
-        read_lock_file(write_lock_file({{"demo", {"1.0", {Pin{}, Pin{}}}}}));
+        read_lock_file(write_lock_file({.packages = {{"demo", {"1.0", {Pin{}, Pin{}}}}}}));
       },
       ErrorKind::usage, "pinned twice"));
 }
@@ -77,7 +77,7 @@ protected:
 };
 
 TEST_F(Consumer, PinsTheManifestAndItsSigner) {
-  const auto pin = run_lock().at("demo").pins.at(0);
+  const auto pin = run_lock().packages.at("demo").pins.at(0);
   EXPECT_EQ(pin.manifest, base::Sha256::of(folder.read("tree/share/cupack/demo/manifest.json")));
   EXPECT_EQ(pin.signer.value().text(), key.public_key().text());
 }
@@ -104,7 +104,7 @@ TEST_F(Consumer, AcceptsANewSignerOnceTheOldKeyIsRemoved) {
   project.uses[0].keys.push_back(next.public_key().text());
   EXPECT_TRUE(refuses([&] { run_lock(); }, ErrorKind::untrusted, "is now signed by key"));
   project.uses[0].keys = {next.public_key().text()};
-  EXPECT_EQ(run_lock().at("demo").pins.at(0).signer.value().text(), next.public_key().text());
+  EXPECT_EQ(run_lock().packages.at("demo").pins.at(0).signer.value().text(), next.public_key().text());
 }
 
 TEST_F(Consumer, CannotSyncWithoutACurrentLock) {

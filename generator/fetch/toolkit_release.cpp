@@ -1,0 +1,74 @@
+#include "fetch/toolkit_release.hpp"
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "fetch/index.hpp"
+#include "package/layout.hpp"
+
+#include <algorithm>
+
+namespace cupack::fetch {
+
+ToolkitRelease::ToolkitRelease(std::string_view metadata) {
+  constexpr std::string_view label = "Requires-Dist:";
+  for (const auto line : base::lines(metadata)) {
+    if (line.empty()) {
+      break; // The description follows.
+    }
+    if (line.starts_with(label)) {
+      add_requirement(base::trim(line.substr(label.size())));
+    }
+  }
+}
+
+/// Such as: nvidia-nvvm==13.0.88.*; (sys_platform == 'linux') and extra == 'nvvm'
+void ToolkitRelease::add_requirement(std::string_view line) {
+  const auto semicolon = std::min(line.find(';'), line.size());
+  const auto marker = base::split(line.substr(semicolon), "; ()='\"");
+  const auto has = [&](std::string_view word) {
+    return std::find(marker.begin(), marker.end(), word);
+  };
+  const auto words = base::split(line.substr(0, semicolon), " ()<>=!~,");
+  if (words.empty() || !package::is_valid_name(words[0]) || marker.end() - has("extra") < 2 ||
+      (has("sys_platform") != marker.end() && has("linux") == marker.end())) {
+    return;
+  }
+  const auto project = normal_project_name(words[0]);
+  projects_[base::lower(*(has("extra") + 1))].insert(project);
+  // A component may give a range for a project whose own component gives the exact version.
+  if (words.size() == 2 && base::contains(line.substr(0, semicolon), "==")) {
+    const bool as_prefix = words[1].ends_with(".*");
+    const auto version = words[1].substr(0, words[1].size() - (as_prefix ? 2 : 0));
+    if (package::is_valid_version(version)) {
+      versions_[project] = {std::string(version), as_prefix};
+    }
+  }
+}
+
+std::map<std::string, Wanted> ToolkitRelease::projects_for(const base::Strings& components) const {
+  base::Strings all{"nvcc", "nvvm", "crt", "cudart", "cccl"};
+  base::append(all, components);
+  std::map<std::string, Wanted> wanted;
+  for (const auto& component : all) {
+    const auto found = projects_.find(component);
+    if (found == projects_.end()) {
+      base::Strings known;
+      for (const auto& entry : projects_) {
+        known.push_back(base::printable(entry.first));
+      }
+      const auto near = base::did_you_mean(component, known);
+      throw base::usage_error(fmt::format("it has no component {}", base::quote(component)),
+                              near.empty() ? "it has " + base::join(known, ", ") : near);
+    }
+    for (const auto& project : found->second) {
+      if (!versions_.contains(project)) {
+        throw base::failure(fmt::format("it names no exact version of {}", project),
+                            "take another release");
+      }
+      wanted[project] = versions_.at(project);
+    }
+  }
+  return wanted;
+}
+
+} // namespace cupack::fetch
