@@ -4,9 +4,9 @@
 # Debian and Ubuntu names. Of "a|b" either will do, and the first is the one to install.
 # shellcheck disable=SC2034
 build_packages=(
-  g++ meson ninja-build 'pkgconf|pkg-config'
+  ca-certificates g++ meson ninja-build 'pkgconf|pkg-config'
   libarchive-dev libcli11-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev' libfmt-dev liblz4-dev
-  libssl-dev libtomlplusplus-dev libxxhash-dev libzstd-dev rapidjson-dev
+  libssl-dev libtomlplusplus-dev libxml2-dev libxxhash-dev libzstd-dev rapidjson-dev
 )
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
@@ -64,12 +64,12 @@ configure() {
   fi
 }
 
-explain_missing_nvcc() {
-  cat >&2 <<'TEXT'
-  nvcc needs no GPU and no driver. Any one of these gives you one:
-    NVIDIA's installers   https://developer.nvidia.com/cuda-downloads
-    conda-forge           micromamba create -p ~/cuda -c conda-forge cuda-nvcc-impl cuda-cudart-dev
-                          export CUDA_HOME=~/cuda
-    one you already have  export CUPACK_NVCC=/path/to/nvcc
-TEXT
+# The release of CUDA that is installed for this user on a machine with no nvcc.
+# shellcheck disable=SC2034
+default_cuda=13.0
+
+# found_nvcc CUPACK. Prints the nvcc that its builds would use, or nothing.
+found_nvcc() {
+  "$1" probe --json |
+    python3 -c 'import json, sys; print((json.load(sys.stdin)["toolkit"] or {}).get("nvcc", ""))'
 }

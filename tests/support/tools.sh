@@ -36,6 +36,16 @@ install_python_tools() {
   fi
 }
 
+# The tests serve these from an index of their own.
+download_wheels() {
+  [[ ! -e $tools/wheels/.complete ]] || return 0
+  say "downloading NVIDIA's wheels of CUDA and CUTLASS into $tools/wheels"
+  local download=("$venv/bin/pip" download --quiet --dest "$tools/wheels")
+  "${download[@]}" 'cuda-toolkit[nvcc,nvvm,crt,cudart,cccl]==13.0.2'
+  "${download[@]}" --no-deps nvidia-cutlass==4.2.0.0
+  touch "$tools/wheels/.complete"
+}
+
 # install_conda FOLDER PACKAGE... Fails quietly without micromamba; the tests concerned then skip.
 install_conda() {
   local folder=$1

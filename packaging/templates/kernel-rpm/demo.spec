@@ -62,7 +62,7 @@ Machine code for Hopper GPUs.
 %{?set_build_flags}
 libdir=%{_libdir}
 cupack build . -o .cupack/tree --cache-dir .cupack/cache --strict --strip %{?_smp_mflags} \
-  --targets %{targets} --libdir "${libdir#%{_prefix}/}" --static-in-dev \
+  --offline --targets %{targets} --libdir "${libdir#%{_prefix}/}" --static-in-dev \
   --cc "${CC:-gcc} ${CFLAGS-%{optflags}}" --cxx "${CXX:-g++} ${CXXFLAGS-%{optflags}} $LDFLAGS"
 built=$(sed -n 's/^Version: //p' "$(find .cupack/tree -path '*/pkgconfig/*.pc')" | tr - '~')
 if [ "$built" != '%{version}' ]; then
