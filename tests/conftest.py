@@ -13,6 +13,8 @@ def pytest_configure():
     for name in list(os.environ):
         if name.startswith(PREFIXES) and not name.startswith("CUPACK_TEST_"):
             del os.environ[name]
+    # So that no test finds a toolkit that the developer has installed.
+    os.environ["CUPACK_DATA_DIR"] = str(BUILD / "test-data")
 
 
 @pytest.fixture

@@ -31,6 +31,9 @@ void require_stable(const Value& value, Write write, Read read) {
 void targets(std::string_view input);
 void makeflags(std::string_view input);
 void toml(std::string_view input);
+void unpack(std::string_view input);
+void listing(std::string_view input);
+void metadata(std::string_view input);
 void fatbin(std::string_view input);
 void cubin(std::string_view input);
 void ptx(std::string_view input);

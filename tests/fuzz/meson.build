@@ -5,6 +5,8 @@ harnesses = {
   'image_info': ['fatbin', 'cubin', 'ptx', 'host'],
   'package': ['manifest', 'inputs_lock', 'minisign'],
   'recipe': ['toml'],
+  'archive': ['unpack'],
+  'fetch': ['listing', 'metadata'],
   'release': ['index', 'secret_key', 'address', 'licence'],
   'uses': ['lock'],
   'compile': ['depfile', 'plan', 'reads', 'records'],

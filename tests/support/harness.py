@@ -14,6 +14,8 @@ BUILD = Path(os.environ.get("CUPACK_TEST_BUILD", ROOT / "build" / "test")).resol
 PROGRAM = BUILD / "generator" / "cupack"
 # Further toolkits to test against: their folders, separated by colons.
 TOOLKITS = [Path(p) for p in os.environ.get("CUPACK_TEST_TOOLKITS", "").split(":") if p]
+# A folder with NVIDIA's wheels of CUDA 13.0.2 and of CUTLASS.
+WHEELS = os.environ.get("CUPACK_TEST_WHEELS")
 
 
 def needs(*programs):

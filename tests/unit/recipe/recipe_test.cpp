@@ -194,5 +194,49 @@ TEST_F(RecipeFile, RefusesABadPackageTable) {
   EXPECT_TRUE(rejects("", "needs the key 'package'"));
 }
 
+TEST_F(RecipeFile, AToolkitIsPinnedOrOnlyChecked) {
+  const std::string table = module_table + "[toolkit]\n";
+  const auto toolkit = parse(table + "version = 13\ncomponents = ['cuSPARSE', 'cublas']\n"
+                                     "requires = '>=12.6, <13.3'")
+                           .toolkit;
+  EXPECT_EQ(toolkit.version, "13");
+  EXPECT_EQ(toolkit.components, (Strings{"cublas", "cusparse"}));
+  EXPECT_TRUE(toolkit.accepts({12, 6}) && toolkit.accepts({13, 2}));
+  EXPECT_FALSE(toolkit.accepts({12, 5}) || toolkit.accepts({13, 3}));
+  EXPECT_TRUE(rejects(table + "version = 13.10", "must be in quotes"));
+  EXPECT_TRUE(rejects(table + "version = '12.9'", "cannot be fetched", "'requires' checks it"));
+  EXPECT_TRUE(rejects(table + "version = '13.x'", "not a CUDA version"));
+  EXPECT_TRUE(rejects(table + "components = 'cublas'", "without 'version'"));
+  EXPECT_TRUE(rejects(table + "requires = '<=13'", "not a condition"));
+}
+
+TEST_F(RecipeFile, AnExternalHasOneOriginThatCannotMove) {
+  const std::string table = module_table + "[external.lib]\n";
+  const auto external =
+      parse(table + "git = 'a'\ninclude = ['inc/', '.']\nrev = '" + std::string(40, 'A') + "'")
+          .externals.at("lib");
+  EXPECT_EQ(std::get<GitOrigin>(external.origin).commit, std::string(40, 'a'));
+  EXPECT_EQ(external.include, (Strings{"inc", "."}));
+  EXPECT_FALSE(parse(table).externals.at("lib").is_fetched());
+  EXPECT_TRUE(rejects(table + "git = 'a'\nrev = 'v4.2'", "a whole commit", "git ls-remote"));
+  EXPECT_TRUE(rejects(table + "git = '--upload-pack=x'\nrev = '" + std::string(40, 'a') + "'",
+                      "not an address"));
+  EXPECT_TRUE(rejects(table + "url = 'a.zip'", "needs 'sha256'", "sha256sum"));
+  EXPECT_TRUE(rejects(table + "pypi = 'p>=1'", "not one exact version", "NAME==VERSION"));
+  EXPECT_TRUE(rejects(table + "python = 'torch==2.9'", "not the name of a Python package"));
+  EXPECT_TRUE(rejects(table + "pypi = 'p==1'\npython = 'p'", "keep one"));
+  EXPECT_TRUE(rejects(table + "rev = 'a'", "without 'git'"));
+  EXPECT_TRUE(rejects(table + "include = 'a/../..'", "does not lie within"));
+}
+
+TEST_F(RecipeFile, APatternInAnExternalCountsAsUsingIt) {
+  folder.write("cupack.toml", package_table + "[external.gen]\n[[module]]\nname = 'm'\n"
+                                              "sources = ['<external:gen>/*.cu']");
+  const auto modules =
+      load(folder.path(), [&](const Recipe&, const std::string&) { return folder / "a"; }).modules;
+  EXPECT_EQ(modules.at(0).sources, Strings{"<external:gen>/norm.cu"});
+  EXPECT_EQ(modules.at(0).settings.externals, Strings{"gen"});
+}
+
 } // namespace
 } // namespace cupack::recipe

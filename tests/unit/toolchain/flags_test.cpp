@@ -116,5 +116,20 @@ TEST(DryRunOutput, ExpandsOnlyTheProgramAndDropsRedirections) {
   EXPECT_EQ(run.messages, "nvcc warning\n");
 }
 
+TEST(FlagSummary, GivesTheFlagsBack) {
+  Flags flags{.library_folders = {"/lib dir"},
+              .host = {"-fPIC", "-O2"},
+              .project = {.c = {"-g"}, .link = {"-Wl,-z,now"}}};
+  flags.add({"-O3", "-Xcompiler=-fPIC", "-Xptxas", "-DX", "-UA", "-DA=1", "-UB", "-Iinc",
+             "-isystem", "sys", "-include", "first.h"},
+            "/", "the test");
+  const auto read = Flags::from_summary(flags.summary(), {"-fPIC"});
+  EXPECT_EQ(read.summary(), flags.summary());
+  EXPECT_EQ(read.nvcc, flags.nvcc);
+  EXPECT_EQ(read.host, flags.host);
+  EXPECT_EQ(read.preprocessor_arguments(), flags.preprocessor_arguments());
+  EXPECT_EQ(read.library_folders, flags.library_folders);
+}
+
 } // namespace
 } // namespace cupack::toolchain

@@ -23,6 +23,7 @@ protected:
     environment.unset({"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"});
     environment.set("PATH", folder / "bin");
     environment.set(roots_variable, folder / "opt");
+    environment.set("CUPACK_DATA_DIR", folder / "data");
   }
 
   /// Its nvcc appends a line to the file "calls" whenever it runs.
@@ -48,6 +49,15 @@ esac)sh")};
   Toolchain cuda_13{.facts = {.cuda = "13.0.88"},
                     .targets = target::parse_targets("75 80 86 90 90a 120")};
 };
+
+TEST_F(FakeMachine, TheNewestInstalledToolkitComesLastInTheSearch) {
+  folder.script("data/toolkits/13.2.0-a/bin/nvcc", "");
+  const auto newest = folder.script("data/toolkits/13.10.0-b/bin/nvcc", "");
+  folder.script("data/toolkits/.cupack-fetch-14/bin/nvcc", "");
+  EXPECT_EQ(find_nvcc(std::nullopt).value().path, newest);
+  const auto of_the_system = folder.script("opt/cuda-12.9/bin/nvcc", "");
+  EXPECT_EQ(find_nvcc(std::nullopt).value().path, of_the_system);
+}
 
 TEST_F(FakeMachine, NvccComesFromTheFlagThenVariablesThenPath) {
   const auto on_path = folder.script("bin/nvcc", "");
