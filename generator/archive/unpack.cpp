@@ -94,6 +94,17 @@ bool stays_inside(const base::Path& link, const Links& links, const base::Path& 
   return true;
 }
 
+/// "include" for the link "top/l" to "../top/include", which must outlast the top folder's name.
+/// A ".." after a name is left alone, since that name may be a link.
+base::Path without_detour(const base::Path& link, const base::Path& target) {
+  const auto first_name =
+      std::find_if(target.begin(), target.end(), [](const auto& part) { return part != ".."; });
+  if (target.is_absolute() || std::find(first_name, target.end(), "..") != target.end()) {
+    return target;
+  }
+  return (link.parent_path() / target).lexically_normal().lexically_relative(link.parent_path());
+}
+
 class Unpacker {
 public:
   Unpacker(const base::Path& file, base::Path folder, const UnpackOptions& options)
@@ -236,9 +247,12 @@ private:
     }
   }
 
-  /// The folder that holds everything else, or an empty path.
+  /// The folder that holds everything but what macOS adds beside it, or an empty path.
   base::Path only_folder() const {
-    const auto names = base::list_folder(folder_);
+    auto names = base::list_folder(folder_);
+    std::erase_if(names, [](const std::string& name) {
+      return name.starts_with("._") || name == "__MACOSX";
+    });
     const bool has_link_at_top = std::any_of(links_.begin(), links_.end(), [](const auto& link) {
       return !link.first.has_parent_path();
     });
@@ -246,7 +260,12 @@ private:
                                                                                         : "";
   }
 
-  void make_links(const base::Path& top) const {
+  void make_links(const base::Path& top) {
+    if (!top.empty()) {
+      for (auto& [name, target] : links_) {
+        target = without_detour(name, target);
+      }
+    }
     for (const auto& [name, target] : links_) {
       base::throw_if_interrupted();
       if (!stays_inside(name, links_, top)) {

@@ -1,7 +1,10 @@
 #include "compile/reproduce.hpp"
 
+#include "base/environment.hpp"
+#include "base/fault_list.hpp"
 #include "base/format.hpp"
 #include "compile/build.hpp"
+#include "compile/inputs/portable_path.hpp"
 #include "package/layout.hpp"
 
 #include <algorithm>
@@ -15,7 +18,55 @@ package::InputsLock recorded_inputs(const package::OpenPackage& original) {
   if (!manifest.files.contains(path)) {
     throw base::failure(manifest.stem() + " has no inputs.lock, so nothing says how it was built");
   }
+  if (!original.has(path)) {
+    throw base::usage_error(manifest.stem() +
+                                " is here without its part 'common', which says how it was built",
+                            "give the release's .index.json");
+  }
   return package::read_inputs_lock(original.read(path));
+}
+
+/// The project's own files that are no longer as `lock` has them. A missing one has no digest.
+std::map<std::string, std::optional<base::Sha256>> changed_files(const package::InputsLock& lock,
+                                                                 const base::Path& recipe) {
+  const auto root = base::is_folder(recipe) ? recipe : recipe.parent_path();
+  std::map<std::string, std::optional<base::Sha256>> changed;
+  for (const auto& [name, digest] : lock.files) {
+    if (PortablePath::parse(name).root() != PortablePath::Root::recipe) {
+      continue;
+    }
+    const auto path = root / base::unescape_non_utf8(name);
+    const auto now =
+        base::is_file(path) ? std::optional(base::Sha256::of_file(path)) : std::nullopt;
+    if (now != digest) {
+      changed[name] = now;
+    }
+  }
+  return changed;
+}
+
+/// A failed build has no inputs.lock to compare, so this tells what can be seen without one.
+base::Error failed_rebuild(const base::Error& error, const report::BuildDescription& was,
+                           const base::Path& recipe) {
+  base::Strings changes;
+  if (error.kind() == base::ErrorKind::failed) {
+    for (const auto& [name, digest] : changed_files(was.lock, recipe)) {
+      changes.push_back(base::quote(name) + (digest ? " has changed" : " is missing"));
+    }
+    for (const auto& [name, value] : was.lock.settings) {
+      if (name == base::upper(name) && !base::variable(name)) {
+        changes.push_back(
+            fmt::format("{} was {}, and is not set", base::printable(name), base::quote(value)));
+      }
+    }
+  }
+  const auto& toolkit = was.manifest.toolkit;
+  return {error.kind(),
+          fmt::format("cannot rebuild {}{}: {}{}", was.manifest.stem(),
+                      toolkit ? ", made with CUDA " + base::printable(*toolkit) : "",
+                      error.message(),
+                      changes.empty() ? "" : "\nsince it was built:" + base::as_list(changes)),
+          error.hint()};
 }
 
 /// A prebuilt file is in the package as it was given, though perhaps in a part that is not here.
@@ -78,16 +129,21 @@ report::Reproduction reproduce(const package::OpenPackage& original, Options opt
   }
   const auto receipt = build(options, pinned, reporter);
   if (receipt.error) {
-    throw receipt.error->within(fmt::format(
-        "cannot rebuild {}{}", manifest.stem(),
-        manifest.toolkit ? ", made with CUDA " + base::printable(*manifest.toolkit) : ""));
+    throw failed_rebuild(*receipt.error, was, options.config.recipe);
   }
   const auto read = [&](const std::string& path) {
     return base::read_file(options.run.tree / path);
   };
-  return report::compare_builds(
-      was, {package::read_manifest(read(package::manifest_path(manifest.name))),
-            package::read_inputs_lock(read(package::inputs_lock_path(manifest.name)))});
+  report::BuildDescription now{
+      package::read_manifest(read(package::manifest_path(manifest.name))),
+      package::read_inputs_lock(read(package::inputs_lock_path(manifest.name)))};
+  // The rebuild took prebuilt files from the package, and so did not read those in the sources.
+  for (const auto& [name, digest] : changed_files(was.lock, options.config.recipe)) {
+    if (digest) {
+      now.lock.files.emplace(name, *digest);
+    }
+  }
+  return report::compare_builds(was, now);
 }
 
 } // namespace cupack::compile

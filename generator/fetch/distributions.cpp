@@ -15,6 +15,8 @@ bool same_version(std::string_view a, std::string_view b) {
   return !package::is_older(a, b) && !package::is_older(b, a);
 }
 
+} // namespace
+
 std::string newest_versions(const std::vector<ListedFile>& files) {
   base::Strings versions;
   for (const auto& file : files) {
@@ -28,8 +30,6 @@ std::string newest_versions(const std::vector<ListedFile>& files) {
   return versions.empty() ? "the index has no other version; see PIP_INDEX_URL"
                           : "the newest that the index has are " + base::join(versions, ", ");
 }
-
-} // namespace
 
 bool is_plain_file_name(std::string_view name) {
   return !name.empty() && name.size() <= 200 && base::is_alnum(name.front()) &&
@@ -64,6 +64,13 @@ bool Distribution::suits(std::string_view machine) const {
 }
 
 bool Wanted::matches(std::string_view other) const {
+  // As for pip, "5.0" also means 5.0+cu130, and "5.0.*" also 5.0.post1.
+  if (!base::contains(version, "+")) {
+    other = other.substr(0, other.find('+'));
+  }
+  if (as_prefix) {
+    other = other.substr(0, other.find(".post"));
+  }
   if (same_version(version, other)) {
     return true;
   }
@@ -90,14 +97,15 @@ std::vector<ListedFile> files_of_newest(const std::string& project, const Wanted
     }
   }
   if (chosen.empty() && yanked != nullptr) {
-    throw base::failure(fmt::format("{} {} was yanked by its publisher{}{}", project,
-                                    version_of(*yanked), yanked->yanked->empty() ? "" : ": ",
-                                    base::printable(yanked->yanked->substr(0, 300))),
-                        "take another version; " + newest_versions(files));
+    throw Unavailable(
+        base::failure(fmt::format("{} {} was yanked by its publisher{}{}", project,
+                                  version_of(*yanked), yanked->yanked->empty() ? "" : ": ",
+                                  base::printable(yanked->yanked->substr(0, 300))),
+                      "take another version; " + newest_versions(files)));
   }
   if (chosen.empty()) {
-    throw base::failure(fmt::format("the index has no {} {}", project, wanted.version),
-                        newest_versions(files));
+    throw Unavailable(base::failure(fmt::format("the index has no {} {}", project, wanted.version),
+                                    newest_versions(files)));
   }
   return chosen;
 }

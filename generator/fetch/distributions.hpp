@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "fetch/listing.hpp"
 
 // Choosing among the files of a Python project, by their names.
@@ -27,8 +28,15 @@ struct Wanted {
   bool matches(std::string_view other) const;
 };
 
-/// The files of the newest wanted version, but for those that are yanked. If there are none, an
-/// Error says which versions there are.
+/// The index answered, but lacks the wanted version or has yanked it.
+struct Unavailable : base::Error {
+  explicit Unavailable(base::Error error) : base::Error(std::move(error)) {}
+};
+
+/// For a hint: which versions there are.
+std::string newest_versions(const std::vector<ListedFile>& files);
+
+/// The files of the newest wanted version, but for those that are yanked. Throws Unavailable.
 std::vector<ListedFile> files_of_newest(const std::string& project, const Wanted& wanted,
                                         const std::vector<ListedFile>& files);
 

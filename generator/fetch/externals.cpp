@@ -21,9 +21,10 @@ base::Path fill_from_archive(const recipe::ArchiveOrigin& origin, const base::Pa
   return unpack_download(files[0], name, scratch / "contents", {.strip_top_folder = true});
 }
 
-base::Path fill_from_index(const PinnedFile& file, const base::Path& scratch,
-                           Downloader& downloader) {
-  return unpack_download(PackageIndex(downloader).download({file}, scratch)[0], file.name,
+base::Path fill_from_index(const std::string& name, const PinnedFile& file,
+                           const base::Path& scratch, Downloader& downloader) {
+  const auto downloads = PackageIndex(downloader).locate({file}, name);
+  return unpack_download(downloader.download(downloads, scratch)[0], file.name,
                          scratch / "contents", {.strip_top_folder = !file.name.ends_with(".whl")});
 }
 
@@ -50,8 +51,9 @@ ExternalPin pin_external(const recipe::External& external, Downloader& downloade
           PackageIndex(downloader).pin({{origin.project, {origin.version}}})};
 }
 
-base::Path provide_external(const recipe::External& external, const ExternalPin& pin,
-                            const base::Path& root, Recheck recheck, Downloader& downloader) {
+base::Path provide_external(const std::string& name, const recipe::External& external,
+                            const ExternalPin& pin, const base::Path& root, Recheck recheck,
+                            Downloader& downloader) {
   const auto* file = pin.key == "pypi" ? &files_for_this_machine(pin.files).front() : nullptr;
   const auto fill = [&](const base::Path& scratch) {
     if (const auto* archive = std::get_if<recipe::ArchiveOrigin>(&external.origin)) {
@@ -61,7 +63,7 @@ base::Path provide_external(const recipe::External& external, const ExternalPin&
       return unpack_download(export_commit(*git, root, scratch, downloader), git->commit,
                              scratch / "contents");
     }
-    return fill_from_index(*file, scratch, downloader);
+    return fill_from_index(name, *file, scratch, downloader);
   };
   auto folder = data_folder("externals") /
                 (pin.key + '-' + (file != nullptr ? file->sha256.hex() : pin.value));

@@ -15,7 +15,8 @@ std::optional<ExternalPin> known_pin(const recipe::External& external, const Ext
 ExternalPin pin_external(const recipe::External& external, Downloader& downloader);
 
 /// Returns its folder, which is fetched unless it is there. `root` is the recipe's folder.
-base::Path provide_external(const recipe::External& external, const ExternalPin& pin,
-                            const base::Path& root, Recheck recheck, Downloader& downloader);
+base::Path provide_external(const std::string& name, const recipe::External& external,
+                            const ExternalPin& pin, const base::Path& root, Recheck recheck,
+                            Downloader& downloader);
 
 } // namespace cupack::fetch

@@ -112,30 +112,30 @@ FilesByMachine PackageIndex::pin(const std::map<std::string, Wanted>& projects) 
   return pinned;
 }
 
-std::vector<base::Path> PackageIndex::download(const std::vector<PinnedFile>& files,
-                                               const base::Path& folder) {
+std::vector<Download> PackageIndex::locate(const std::vector<PinnedFile>& files,
+                                           std::string_view pin_name) {
+  const auto update = fmt::format("'cupack lock --update {}'", pin_name);
   std::vector<Download> downloads;
   for (const auto& pin : files) {
     const auto& listed = files_of(pin.project);
     const auto found = std::find_if(listed.begin(), listed.end(),
                                     [&](const ListedFile& file) { return file.name == pin.name; });
     if (found == listed.end()) {
-      throw base::failure(
-          fmt::format("the index no longer has {}", base::quote(pin.name)),
-          "name one that has it in PIP_INDEX_URL, or pin another with 'cupack lock --update NAME'");
+      throw base::failure(fmt::format("the index no longer has {}", base::quote(pin.name)),
+                          "name one that has it in PIP_INDEX_URL, or pin another with " + update);
     }
     if (found->yanked) {
       downloader_.reporter().warning(fmt::format(
-          "{} is pinned, but its publisher has yanked it{}{}; choose another version, and run "
-          "'cupack lock --update NAME'",
+          "{} is pinned, but its publisher has yanked it{}{}; choose another version, and run {}",
           pin.name, found->yanked->empty() ? "" : ": ",
-          base::printable(found->yanked->substr(0, 300))));
+          base::printable(found->yanked->substr(0, 300)), update));
     }
     downloads.push_back({pin.name, found->url, pin.sha256, found->size,
                          "the file was damaged or replaced: try another index in PIP_INDEX_URL, "
-                         "or if you trust the new one, run 'cupack lock --update NAME'"});
+                         "or if you trust the new one, run " +
+                             update});
   }
-  return downloader_.download(downloads, folder);
+  return downloads;
 }
 
 } // namespace cupack::fetch

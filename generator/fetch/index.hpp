@@ -11,14 +11,15 @@ class PackageIndex {
 public:
   explicit PackageIndex(Downloader& downloader) : downloader_(downloader) {}
 
-  /// For each machine that all of these projects serve, a file of each.
-  FilesByMachine pin(const std::map<std::string, Wanted>& projects);
-  /// Downloads and checks them. One that has been yanked since it was pinned gets a warning.
-  std::vector<base::Path> download(const std::vector<PinnedFile>& files, const base::Path& folder);
-
-private:
   /// With absolute addresses. Each page is read once.
   const std::vector<ListedFile>& files_of(const std::string& project);
+  /// For each machine that all of these projects serve, a file of each.
+  FilesByMachine pin(const std::map<std::string, Wanted>& projects);
+  /// Where they are. One that has been yanked since it was pinned gets a warning. `pin_name` is
+  /// for the hints: what follows `lock --update`.
+  std::vector<Download> locate(const std::vector<PinnedFile>& files, std::string_view pin_name);
+
+private:
   base::Sha256 digest_of(const ListedFile& file);
 
   Downloader& downloader_;

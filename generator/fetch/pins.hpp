@@ -27,6 +27,9 @@ std::string this_machine();
 /// An Error if there are none.
 const std::vector<PinnedFile>& files_for_this_machine(const FilesByMachine& files);
 
+/// What `lock --update` calls the toolkit.
+constexpr std::string_view toolkit_pin_name = "toolkit";
+
 struct ToolkitPin {
   std::string version{};
   base::Strings components{}; ///< Sorted; besides those that every toolkit has.

@@ -35,10 +35,16 @@ void ToolkitRelease::add_requirement(std::string_view line) {
   }
   const auto project = normal_project_name(words[0]);
   projects_[base::lower(*(has("extra") + 1))].insert(project);
-  // A component may give a range for a project whose own component gives the exact version.
-  if (words.size() == 2 && base::contains(line.substr(0, semicolon), "==")) {
-    const bool as_prefix = words[1].ends_with(".*");
-    const auto version = words[1].substr(0, words[1].size() - (as_prefix ? 2 : 0));
+  // Of a range, the lowest version is the one that came with the release.
+  for (const std::string_view sign : {"==", ">="}) {
+    const auto at = line.substr(0, semicolon).find(sign);
+    if (at == std::string_view::npos || (sign == ">=" && versions_.contains(project))) {
+      continue;
+    }
+    auto version = base::trim(line.substr(at + 2, semicolon - at - 2));
+    version = version.substr(0, version.find_first_of(" ),"));
+    const bool as_prefix = version.ends_with(".*");
+    version.remove_suffix(as_prefix ? 2 : 0);
     if (package::is_valid_version(version)) {
       versions_[project] = {std::string(version), as_prefix};
     }
@@ -62,7 +68,7 @@ std::map<std::string, Wanted> ToolkitRelease::projects_for(const base::Strings& 
     }
     for (const auto& project : found->second) {
       if (!versions_.contains(project)) {
-        throw base::failure(fmt::format("it names no exact version of {}", project),
+        throw base::failure(fmt::format("it names no version of {}", project),
                             "take another release");
       }
       wanted[project] = versions_.at(project);

@@ -15,10 +15,10 @@ namespace {
 /// In a toolkit's folder: its components, one to a line.
 constexpr std::string_view components_file = ".cupack-components";
 
-std::string read_metadata(const PinnedFile& wheel, PackageIndex& index) {
+std::string read_metadata(const PinnedFile& wheel, PackageIndex& index, Downloader& downloader) {
   const base::TempFolder scratch;
-  const auto top = unpack_download(index.download({wheel}, scratch.path())[0], wheel.name,
-                                   scratch.path() / "contents");
+  const auto files = downloader.download(index.locate({wheel}, toolkit_pin_name), scratch.path());
+  const auto top = unpack_download(files[0], wheel.name, scratch.path() / "contents");
   for (const auto& name : base::list_folder(top)) {
     if (name.ends_with(".dist-info")) {
       return base::read_file(top / name / "METADATA", package::max_listing_bytes);
@@ -58,10 +58,11 @@ void add_toolkit_links(const base::Path& root) {
 
 base::Path fill_toolkit(const ToolkitPin& pin, const base::Path& scratch, Downloader& downloader) {
   const auto& wheels = files_for_this_machine(pin.files);
+  const auto downloads = PackageIndex(downloader).locate(wheels, toolkit_pin_name);
   downloader.reporter().note(fmt::format(
       "fetching CUDA {} from NVIDIA's wheels; to use it is to accept NVIDIA's licence, {}",
       pin.version, toolkit_licence_url));
-  const auto files = PackageIndex(downloader).download(wheels, scratch);
+  const auto files = downloader.download(downloads, scratch);
   const base::Path toolkit = scratch / "toolkit";
   for (std::size_t i = 0; i < files.size(); ++i) {
     downloader.reporter().status("unpacking " + wheels[i].name);
@@ -84,11 +85,28 @@ bool still_pins(const ToolkitPin& pin, const recipe::Toolkit& wanted) {
 
 ToolkitPin pin_toolkit(const recipe::Toolkit& wanted, Downloader& downloader) {
   PackageIndex index(downloader);
-  const auto table =
-      files_for_this_machine(index.pin({{"cuda-toolkit", {wanted.version.value(), true}}})).front();
-  const ToolkitRelease release(read_metadata(table, index));
-  return {Distribution::parse(table.name)->version, wanted.components,
-          index.pin(release.projects_for(wanted.components))};
+  const std::string project = "cuda-toolkit";
+  const Wanted releases{wanted.version.value(), true};
+  const auto version_of = [](const ListedFile& file) {
+    return Distribution::parse(file.name)->version;
+  };
+  for (auto left = index.files_of(project);;) {
+    const auto version = version_of(files_of_newest(project, releases, left).front());
+    const auto table = files_for_this_machine(index.pin({{project, {version}}})).front();
+    const ToolkitRelease release(read_metadata(table, index, downloader));
+    try {
+      return {version, wanted.components, index.pin(release.projects_for(wanted.components))};
+    } catch (const Unavailable& error) {
+      std::erase_if(left,
+                    [&](const auto& file) { return file.yanked || version_of(file) == version; });
+      if (std::none_of(left.begin(), left.end(),
+                       [&](const auto& file) { return releases.matches(version_of(file)); })) {
+        throw base::failure(error.message(), "take another release; " + newest_versions(left));
+      }
+      downloader.reporter().warning(
+          fmt::format("passing over CUDA {}: {}", version, error.message()));
+    }
+  }
 }
 
 base::Path provide_toolkit(const ToolkitPin& pin, Recheck recheck, Downloader& downloader) {

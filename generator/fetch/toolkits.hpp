@@ -12,7 +12,7 @@ constexpr std::string_view toolkit_licence_url = "https://docs.nvidia.com/cuda/e
 
 /// Whether `pin` is of a release that `wanted.version` stands for, with the same components.
 bool still_pins(const ToolkitPin& pin, const recipe::Toolkit& wanted);
-/// The newest such release that the index has.
+/// The newest such release of which the index has every part.
 ToolkitPin pin_toolkit(const recipe::Toolkit& wanted, Downloader& downloader);
 
 /// Returns the toolkit's folder, which is fetched unless it is there.

@@ -202,6 +202,12 @@ Toolkit read_toolkit(const Node& table) {
   }
   if (const auto* conditions = table.find("requires")) {
     read_conditions(*conditions, toolkit);
+    const auto version = toolkit.version.value_or("");
+    if (const auto pinned = target::CudaVersion::parse(version);
+        pinned && count_numbers(version) > 1 && !toolkit.accepts(*pinned)) {
+      throw conditions->error(fmt::format("'requires' rules out the version {}", version),
+                              "make the two agree");
+    }
   }
   return toolkit;
 }

@@ -55,6 +55,8 @@ public:
   }
 
   std::vector<Cause> causes;
+  /// g++ for gcc, say, before the same compiler proper. It seldom changes a byte.
+  std::optional<Cause> other_driver;
 
 private:
   void add(CauseKind kind, std::string text) { causes.push_back({kind, std::move(text)}); }
@@ -96,8 +98,15 @@ private:
                                   "; name the original with --nvcc");
     }
     if (was->host_compiler != now->host_compiler || !host.empty()) {
-      add(CauseKind::host_compiler, describe(was->host_compiler, now->host_compiler, host) +
-                                        "; name the original with --ccbin");
+      const Cause cause{CauseKind::host_compiler,
+                        describe(was->host_compiler, now->host_compiler, host) +
+                            "; name the original with --ccbin"};
+      if (was->host_compiler == now->host_compiler && host == base::Strings{"host"} &&
+          was->tools.contains("cc1plus")) {
+        other_driver = cause;
+      } else {
+        causes.push_back(cause);
+      }
     }
   }
 
@@ -139,7 +148,8 @@ private:
       note(CauseKind::flag, describe_word_change(was.flags, now.flags));
       const auto before = processor_in(was.flags);
       const auto after = processor_in(now.flags);
-      if (!before.empty() && !after.empty() && before != after) {
+      // Each compiler has its own words for one processor.
+      if (!before.empty() && !after.empty() && before != after && !has(CauseKind::host_compiler)) {
         note(CauseKind::host_processor,
              "is built for the 'native' processor, and this machine has another");
       }
@@ -155,10 +165,11 @@ private:
                       modules.size() > 1 ? fmt::format(", like {} more,", modules.size() - 1) : "",
                       change.second));
     }
-    if (const auto& was = original_.manifest; was.abi != rebuilt_.manifest.abi ||
-                                              was.description != rebuilt_.manifest.description ||
-                                              was.license != rebuilt_.manifest.license) {
-      add(CauseKind::source, "the recipe's [package] has another abi, description or license");
+    if (const auto& was = original_.manifest;
+        was.abi != rebuilt_.manifest.abi || was.description != rebuilt_.manifest.description ||
+        was.license != rebuilt_.manifest.license || was.metadata != rebuilt_.manifest.metadata) {
+      add(CauseKind::source,
+          "the recipe's [package] has another abi, description, license or metadata");
     }
   }
 
@@ -215,6 +226,13 @@ private:
 Cause guess_cause(const BuildDescription& original, const Reproduction& result) {
   for (const auto& [name, module] : original.lock.modules) {
     for (const auto& flag : module.flags) {
+      if (base::contains({"-G", "--device-debug", "-src-in-ptx", "--source-in-ptx"}, flag) &&
+          original.manifest.modules.contains(name)) {
+        return {CauseKind::unrepeatable,
+                fmt::format("the module {} has {}, under which the bytes depend on the folders of "
+                            "the sources, externals and toolkit",
+                            base::quote(name), base::quote(flag))};
+      }
       for (const auto* part : {"-split-compile", "-coverage", "-gsplit-dwarf", "-fprofile-"}) {
         if (base::contains(flag, part) && original.manifest.modules.contains(name)) {
           return {CauseKind::unrepeatable,
@@ -266,7 +284,8 @@ std::string_view name_of(CauseKind kind) {
 
 Reproduction compare_builds(const BuildDescription& original, const BuildDescription& rebuilt) {
   const auto& manifest = original.manifest;
-  Reproduction result{.package = manifest.stem(), .causes = CauseFinder(original, rebuilt).causes};
+  const CauseFinder finder(original, rebuilt);
+  Reproduction result{.package = manifest.stem(), .causes = finder.causes};
   std::set<std::string> added;
   for (const auto& [name, module] : rebuilt.lock.modules) {
     if (module.kind == "prebuilt" && manifest.modules.contains(name)) {
@@ -298,7 +317,9 @@ Reproduction compare_builds(const BuildDescription& original, const BuildDescrip
     }
   }
   if (!result.reproduced() && result.causes.empty()) {
-    result.causes.push_back(guess_cause(original, result));
+    const auto guess = guess_cause(original, result);
+    result.causes.push_back(guess.kind == CauseKind::unknown ? finder.other_driver.value_or(guess)
+                                                             : guess);
   }
   return result;
 }

@@ -29,13 +29,15 @@ void check_update_names(const recipe::Recipe& recipe, const base::Strings& updat
     names.push_back(external.first);
   }
   if (recipe.toolkit.version) {
-    names.emplace_back(toolkit_pin_name);
+    names.emplace_back(fetch::toolkit_pin_name);
   }
   for (const auto& name : update) {
     if (!base::contains(names, name)) {
-      throw base::usage_error(
-          fmt::format("the recipe has no [uses.{0}] or [external.{0}]", base::printable(name)),
-          base::did_you_mean(name, names));
+      throw base::usage_error(name == fetch::toolkit_pin_name
+                                  ? "the recipe has no [toolkit] with a 'version'"
+                                  : fmt::format("the recipe has no [uses.{0}] or [external.{0}]",
+                                                base::printable(name)),
+                              base::did_you_mean(name, names));
     }
   }
 }

@@ -28,7 +28,7 @@ void pin_outside(const recipe::Recipe& recipe, const LockFile& old, const base::
                  fetch::Downloader& downloader, LockFile& lock) {
   if (const auto& wanted = recipe.toolkit; wanted.version) {
     const bool holds = old.toolkit && fetch::still_pins(*old.toolkit, wanted) &&
-                       !base::contains(update, toolkit_pin_name);
+                       !base::contains(update, fetch::toolkit_pin_name);
     lock.toolkit = holds ? *old.toolkit : in_context("cannot pin CUDA " + *wanted.version, [&] {
       return fetch::pin_toolkit(wanted, downloader);
     });
@@ -74,7 +74,7 @@ base::Path PinnedFolders::external(const recipe::Recipe& recipe, const std::stri
       throw out_of_date("it does not pin " + std::get<recipe::PypiOrigin>(external.origin).text());
     }
     fetch::Downloader downloader(offline_, reporter_);
-    return fetch::provide_external(external, *pin, recipe.root, recheck_, downloader);
+    return fetch::provide_external(name, external, *pin, recipe.root, recheck_, downloader);
   });
 }
 

@@ -8,9 +8,6 @@
 // A recipe's [toolkit] and [external.*], by way of cupack.lock.
 namespace cupack::uses {
 
-/// What `lock --update` calls the toolkit.
-constexpr std::string_view toolkit_pin_name = "toolkit";
-
 /// Adds their pins to `lock`. One in `old` holds while the recipe asks for the same, unless
 /// `update` names it.
 void pin_outside(const recipe::Recipe& recipe, const LockFile& old, const base::Strings& update,

@@ -117,7 +117,7 @@ compile::Receipt try_build(const Arguments& arguments, base::Reporter& reporter)
       reporter.warning("nothing is cached, since HOME is not set (see --cache-dir)");
       options.run.cache = throwaway_cache.emplace().path();
     }
-    return compile::build(options, pinned_folders(options, reporter), reporter);
+    return compile::build(options, pinned_folders(options, fetch::Recheck::no, reporter), reporter);
   } catch (const base::Error& error) {
     return compile::never_started(error);
   }

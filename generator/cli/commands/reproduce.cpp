@@ -13,8 +13,8 @@ int run_reproduce(const Arguments& arguments, Console& console) {
   const auto options = read_rebuild_options(arguments);
   const auto original = release::open_package(only_source(
       expected_sources(arguments, required_trust(arguments), console, release::Downloads::fresh)));
-  const auto result =
-      compile::reproduce(original, options, pinned_folders(options, console), console);
+  const auto result = compile::reproduce(
+      original, options, pinned_folders(options, fetch::Recheck::yes, console), console);
   console.print(arguments.has("--json") ? report::to_json(result).dump() : report::to_text(result));
   return result.reproduced() ? 0 : 1;
 }

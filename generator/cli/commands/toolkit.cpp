@@ -33,6 +33,23 @@ void print_toolkits(const std::vector<fetch::InstalledToolkit>& toolkits, const 
   }
 }
 
+fetch::InstalledToolkit fetch_newest(const recipe::Toolkit& wanted, Console& console) {
+  fetch::Downloader downloader(false, console);
+  const auto pin = fetch::pin_toolkit(wanted, downloader);
+  return {fetch::provide_toolkit(pin, fetch::Recheck::yes, downloader), pin.version,
+          pin.components};
+}
+
+fetch::InstalledToolkit find_installed(const recipe::Toolkit& wanted) {
+  for (const auto& toolkit : fetch::installed_toolkits()) {
+    if (fetch::still_pins({toolkit.version, toolkit.components}, wanted)) {
+      return toolkit;
+    }
+  }
+  throw base::failure("it is not on this machine, and CUPACK_OFFLINE is set",
+                      "unset that variable");
+}
+
 int install_toolkit(const Arguments& arguments, Console& console) {
   recipe::Toolkit wanted{.version = arguments.value("VERSION")};
   recipe::check_toolkit_version(*wanted.version);
@@ -43,12 +60,10 @@ int install_toolkit(const Arguments& arguments, Console& console) {
     }
   }
   wanted.components.assign(components.begin(), components.end());
-  fetch::Downloader downloader(is_switched_on("CUPACK_OFFLINE"), console);
   fetch::InstalledToolkit toolkit;
   try {
-    const auto pin = fetch::pin_toolkit(wanted, downloader);
-    toolkit = {fetch::provide_toolkit(pin, fetch::Recheck::yes, downloader), pin.version,
-               pin.components};
+    toolkit =
+        is_switched_on("CUPACK_OFFLINE") ? find_installed(wanted) : fetch_newest(wanted, console);
   } catch (const base::Error& error) {
     throw error.within("cannot install CUDA " + *wanted.version);
   }
@@ -61,7 +76,7 @@ int list_toolkits(const Arguments& arguments, Console& console) {
   const auto toolkits = fetch::installed_toolkits();
   print_toolkits(toolkits, "toolkits", "", arguments, console);
   if (toolkits.empty()) {
-    console.tell("cupack has installed no toolkit; 'cupack probe' shows which nvcc builds use");
+    console.tell("cupack has installed no toolkit; 'cupack probe' shows whether it finds another");
   }
   return 0;
 }

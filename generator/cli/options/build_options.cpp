@@ -297,8 +297,9 @@ compile::Options read_rebuild_options(const Arguments& arguments) {
                   .offline = is_offline(arguments)}};
 }
 
-compile::PinnedFolders pinned_folders(const compile::Options& options, base::Reporter& reporter) {
-  const uses::PinnedFolders folders(options.run.offline, fetch::Recheck::no, reporter);
+compile::PinnedFolders pinned_folders(const compile::Options& options, fetch::Recheck recheck,
+                                      base::Reporter& reporter) {
+  const uses::PinnedFolders folders(options.run.offline, recheck, reporter);
   return {std::bind_front(&uses::PinnedFolders::toolkit, folders),
           std::bind_front(&uses::PinnedFolders::external, folders)};
 }

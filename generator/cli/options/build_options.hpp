@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "compile/config/options.hpp"
 #include "compile/config/pinned_folders.hpp"
+#include "fetch/unpacked.hpp"
 
 namespace cupack::cli {
 
@@ -18,6 +19,7 @@ std::vector<Option> rebuild_options();
 compile::Options read_rebuild_options(const Arguments& arguments);
 
 /// Fetches what the build asks for, unless it is offline.
-compile::PinnedFolders pinned_folders(const compile::Options& options, base::Reporter& reporter);
+compile::PinnedFolders pinned_folders(const compile::Options& options, fetch::Recheck recheck,
+                                      base::Reporter& reporter);
 
 } // namespace cupack::cli

@@ -43,7 +43,8 @@ void check_toolkit(const recipe::Toolkit& wanted, const toolchain::Toolchain& fo
     throw base::failure(
         fmt::format("the recipe requires CUDA {}, and {}", wanted.conditions_text, described),
         is_pinned ? "make [toolkit]'s 'version' and 'requires' agree"
-                  : "name another with --nvcc; 'cupack toolkit install' gets CUDA 13 or newer");
+                  : "name another with --nvcc; 'cupack toolkit list' may show one, and 'cupack "
+                    "toolkit install' gets CUDA 13 or newer");
   }
   // A release's third number is not nvcc's.
   const auto numbers =
@@ -159,9 +160,11 @@ toolchain::TargetChoice choose_targets(const Project& project, const ConfigOptio
                                        base::Reporter& reporter) {
   const auto* compiler =
       has_sources_to_compile(project.recipe, options) ? project.toolchain() : nullptr;
-  auto choice =
-      toolchain::choose_targets(options.targets, project.recipe.targets, compiler, reporter);
-  if (options.original && options.targets) {
+  const bool from_package = options.original && options.targets;
+  base::Reporter silent; // For the notes of variables that --targets overrides.
+  auto choice = toolchain::choose_targets(options.targets, project.recipe.targets, compiler,
+                                          from_package ? silent : reporter);
+  if (from_package) {
     choice.chosen_by = "the package";
   }
   if (compiler != nullptr) {

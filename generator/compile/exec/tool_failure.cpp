@@ -99,8 +99,13 @@ ToolResult explain_failure(const FailedStep& failed, const toolchain::Toolchain&
     return with_messages(
         base::failure(ending, "if it happens again, try --engine nvcc or another toolkit"));
   }
-  return with_messages(
-      CompileError(base::failure(said.empty() ? ending : ending + "; its messages are above")));
+  const bool lacks_driver = says_any(said, {"cannot find -lcuda:", "find library -lcuda"}) &&
+                            !base::contains(said, "-lcudart");
+  return with_messages(CompileError(
+      base::failure(said.empty() ? ending : ending + "; its messages are above",
+                    lacks_driver ? "this toolkit has no stub of libcuda.so: install the driver, or "
+                                   "add a folder that has a stub with -L in 'host-flags'"
+                                 : "")));
 }
 
 } // namespace cupack::compile

@@ -4,6 +4,7 @@ import hashlib
 import random
 import sys
 import tarfile
+from pathlib import Path
 
 import pytest
 from support import servers
@@ -71,6 +72,18 @@ def test_build_fetches_what_a_digest_pins_and_its_place_does_not_show(cupack, us
     assert snapshot(cupack.folder / "out") == snapshot(cupack.folder / "other")
 
 
+@needs("nvcc")
+def test_reproduce_does_not_believe_an_edited_download(cupack, uses, archive):
+    uses(url="../lib-1.tar.gz", sha256=sha256(archive), include="include")
+    header = Path(cupack.json("sync", "src")["externals"]["lib"], "real/lib.h")
+    header.unlink()
+    header.write_text("#define VALUE 2\n")
+    build(cupack)
+    result = cupack("reproduce", "out", "src", "--allow-unsigned", code=1)
+    assert "has changed since it was unpacked" in result.stderr
+    assert "source: '<external:lib>/" in result.stdout
+
+
 def test_a_changed_digest_names_both_and_leaves_nothing(cupack, uses, archive):
     source = uses(url="../lib-1.tar.gz", sha256="0" * 64)
     said = cupack("lock", "src", code=3).stderr
@@ -134,7 +147,7 @@ def test_a_replaced_wheel_needs_an_update(cupack, uses, index, tmp_path):
     uses(pypi="lib==1.0")
     cupack("lock", "src", env={"CUPACK_DATA_DIR": tmp_path / "first"})
     index.add_wheel("lib", "1.0", {"lib.h": "new"})
-    assert "cupack lock --update" in cupack("sync", "src", code=3).stderr
+    assert "cupack lock --update lib" in cupack("sync", "src", code=3).stderr
     assert fetched(cupack) == []
     cupack("lock", "src", "--update", "lib")
     assert (fetched(cupack)[0] / "lib.h").read_text() == "new"

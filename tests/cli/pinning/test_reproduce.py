@@ -64,6 +64,28 @@ def test_a_prebuilt_module_is_reported_as_not_rebuilt(cupack, tmp_path):
     build(cupack)
     (source / "old.fatbin").unlink()
     assert reproduce(cupack)["not_rebuilt"] == ["old"]
+    write(source, {"old.fatbin": "another"})
+    assert reproduce(cupack)["causes"] == [{"kind": "source", "text": "'old.fatbin' has changed"}]
+
+
+def test_a_rebuild_that_fails_says_what_has_changed(cupack, tmp_path):
+    files = {"k.cu": '#include <far.h>\n#include "near.h"\n' + KERNEL, "near.h": ""}
+    source = project(tmp_path / "src", files)
+    build(cupack, env={"CPATH": write(tmp_path / "far", {"far.h": ""})})
+    (source / "near.h").unlink()
+    said = cupack("reproduce", "out", "src", "--allow-unsigned", env={"CPATH": None}, code=1).stderr
+    assert "'near.h' is missing" in said and "CPATH was" in said
+
+
+def test_a_split_release_is_given_by_its_index(cupack, tmp_path):
+    project(tmp_path / "src")
+    build(cupack)
+    cupack("pack", "out", "-o", "dist", "--split")
+    options = ("src", "--allow-unsigned")
+    assert (
+        ".index.json" in cupack("reproduce", "dist/demo-1.0-dev.tar.zst", *options, code=2).stderr
+    )
+    cupack("reproduce", "dist/demo-1.0.index.json", *options)
 
 
 def test_the_package_is_verified_first(cupack, tmp_path):

@@ -51,6 +51,12 @@ def test_an_installed_toolkit_is_found_until_it_is_removed(cupack, no_nvcc, nvid
     assert sum("nvidia_nvvm" in path for path in nvidia_index.downloads()) == 1
     assert cupack.json("toolkit", "list") == {"toolkits": [toolkit]}
     assert build(cupack).receipt["toolkit"]["nvcc"] == toolkit["path"] + "/bin/nvcc"
+    assert cupack.json("toolkit", "install", "13", env={"CUPACK_OFFLINE": 1}) == toolkit
+    body = '[[module]]\nname = "m"\nkind = "shared"\nsources = ["f.c"]\nlinks = ["driver"]'
+    project(tmp_path / "linked", {"f.c": "int f;"}, body=body)
+    result = cupack("build", "linked", "-o", "linked-out", code=None)
+    # It links on a machine that has the driver.
+    assert result.returncode == 0 or "has no stub of libcuda.so" in result.stderr
     cupack("toolkit", "remove", "13.0")
     assert list((tmp_path / "data/toolkits").iterdir()) == []
     cupack("build", "src", "-o", "out", code=1)

@@ -46,6 +46,9 @@ TEST_F(ForeignArchive, OnlyAFolderThatHoldsEverythingIsStripped) {
   EXPECT_EQ(unpacked({{"p/x.h"}, {"README"}}, strip), place / "out");
   EXPECT_EQ(unpacked({{"p/x.h"}, {"q", "p", Type::link}}, strip), place / "out");
   EXPECT_EQ(unpacked({{"x.h"}}, strip), place / "out");
+  EXPECT_EQ(unpacked({{"._p"}, {"__MACOSX/p/._x.h"}, {"p/x.h"}}, strip), place / "out/p");
+  const auto top = unpacked({{"p/x.h"}, {"p/a/y.h", "../../p/x.h", Type::link}}, strip);
+  EXPECT_EQ(fs::read_symlink(top / "a/y.h"), "../x.h");
   EXPECT_EQ(unpacked({{"p/x.h"}}), place / "out");
 }
 

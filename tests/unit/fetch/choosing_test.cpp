@@ -63,6 +63,13 @@ TEST(Versions, APrefixStandsForItsNewestRelease) {
                       "yanked by its publisher: it miscompiles"));
 }
 
+TEST(Versions, LocalAndPostReleasesMatchAsForPip) {
+  EXPECT_TRUE(Wanted{"5.0"}.matches("5.0+cu130"));
+  EXPECT_FALSE(Wanted{"5.0+cu129"}.matches("5.0+cu130"));
+  EXPECT_FALSE(Wanted{"5.0"}.matches("5.0.post1"));
+  EXPECT_TRUE((Wanted{"5.0", true}.matches("5.0.post1")));
+}
+
 TEST(Distributions, AWheelForTheMachineBeatsOneForAnyAndThatASourceArchive) {
   auto files = named({"p-1-py3-none-win_amd64.whl", "p-1-py3-none-musllinux_1_2_x86_64.whl",
                       "p-1.tar.gz", "p-1-py3-none-any.whl",
@@ -85,14 +92,16 @@ TEST(ToolkitRelease, AComponentBringsItsProjectsAtTheirExactVersions) {
       "Requires-Dist: N_Blas (==13.1.0.3) ; (sys_platform == \"linux\") and extra == \"cublas\"\n"
       "Requires-Dist: n-blas>=13,<14; extra == 'cusolver'\n"
       "Requires-Dist: n-win==1; sys_platform == 'win32' and extra == 'cusolver'\n"
-      "Requires-Dist: n-loose>=1; extra == 'loose'\n");
+      "Requires-Dist: n-link<14,>=13.0.88; extra == 'nvjitlink'\n"
+      "Requires-Dist: n-loose<2; extra == 'loose'\n");
   EXPECT_EQ(release.projects_for({}).size(), 5);
   EXPECT_TRUE(release.projects_for({}).at("n-nvvm").as_prefix);
   const auto projects = release.projects_for({"cusolver"});
   EXPECT_EQ(projects.size(), 6);
   EXPECT_EQ(projects.at("n-blas").version, "13.1.0.3");
+  EXPECT_EQ(release.projects_for({"nvjitlink"}).at("n-link").version, "13.0.88");
   EXPECT_TRUE(refuses([&] { release.projects_for({"cublass"}); }, ErrorKind::usage, "'cublas'"));
-  EXPECT_TRUE(refuses([&] { release.projects_for({"loose"}); }, ErrorKind::failed, "no exact"));
+  EXPECT_TRUE(refuses([&] { release.projects_for({"loose"}); }, ErrorKind::failed, "no version"));
 }
 
 } // namespace

@@ -48,7 +48,7 @@ protected:
   }
 
   base::Path provide(const recipe::External& external) {
-    return provide_external(external, pin_external(external, downloader), folder.path(),
+    return provide_external("lib", external, pin_external(external, downloader), folder.path(),
                             Recheck::no, downloader);
   }
 
@@ -76,6 +76,18 @@ TEST_F(Fetching, WheelsBecomeAToolkitWithTheLinksThatNvccNeeds) {
   EXPECT_TRUE(refuses([] { remove_toolkits("13.0"); }, ErrorKind::failed, "toolkit list"));
 }
 
+TEST_F(Fetching, AReleaseWithAPartMissingIsPassedOver) {
+  publish_toolkit("13.1.0");
+  const auto page = folder.read("index/n-nvcc/index.html");
+  publish_toolkit("13.1.1");
+  folder.write("index/n-nvcc/index.html", page);
+  EXPECT_EQ(pin_toolkit({"13"}, downloader).version, "13.1.0");
+  EXPECT_EQ(reporter.warnings,
+            base::Strings{"passing over CUDA 13.1.1: the index has no n-nvcc 13.1.1"});
+  EXPECT_TRUE(refuses([&] { pin_toolkit({"13.1.1"}, downloader); }, ErrorKind::failed,
+                      "another release; the newest that the index has are 13.1.0"));
+}
+
 TEST_F(Fetching, APinHoldsWhileTheRecipeAsksForTheSame) {
   publish_toolkit("13.0.2");
   const auto pin = pin_toolkit({"13.0"}, downloader);
@@ -92,7 +104,7 @@ TEST_F(Fetching, AReplacedWheelIsRefusedAndLeavesNothing) {
   const auto pin = pin_toolkit({"13.0"}, downloader);
   publish("n-crt", "13.0.2", {{"nvidia/cu13/include/other.h"}});
   EXPECT_TRUE(refuses([&] { provide_toolkit(pin, Recheck::no, downloader); }, ErrorKind::untrusted,
-                      "cupack lock --update"));
+                      "cupack lock --update toolkit"));
   EXPECT_EQ(folder.list("data/toolkits"), base::Strings());
 }
 
@@ -104,7 +116,8 @@ TEST_F(Fetching, AnArchiveIsDownloadedOnceAndThenNeedsNoNetwork) {
       recipe::ArchiveOrigin{server.url + "/a.tar.gz", base::Sha256::of(bytes)}};
   Downloader offline(true, reporter);
   const auto without_network = [&] {
-    return provide_external(external, pin_external(external, offline), "", Recheck::yes, offline);
+    return provide_external("lib", external, pin_external(external, offline), "", Recheck::yes,
+                            offline);
   };
   EXPECT_TRUE(refuses(without_network, ErrorKind::failed, "run 'cupack sync' with the network"));
   const auto root = provide(external);

@@ -207,6 +207,7 @@ TEST_F(RecipeFile, AToolkitIsPinnedOrOnlyChecked) {
   EXPECT_TRUE(rejects(table + "version = '12.9'", "cannot be fetched", "'requires' checks it"));
   EXPECT_TRUE(rejects(table + "version = '13.x'", "not a CUDA version"));
   EXPECT_TRUE(rejects(table + "components = 'cublas'", "without 'version'"));
+  EXPECT_TRUE(rejects(table + "version = '13.0.2'\nrequires = '>=13.1'", "rules out"));
   EXPECT_TRUE(rejects(table + "requires = '<=13'", "not a condition"));
 }
 

@@ -76,12 +76,25 @@ TEST_F(Rebuild, TheNativeProcessorIsNoFlag) {
   was.lock.modules["m"].flags.emplace_back("<processor:a>");
   now.lock.modules["m"].flags.emplace_back("<processor:b>");
   EXPECT_TRUE(only_cause_begins("host_processor: the module 'm' is built for the 'native'"));
+  now.lock.toolchain->host_compiler = "clang 14.0.6";
+  EXPECT_TRUE(only_cause_begins("host_compiler: it was gcc 12.2.0, and is now clang"));
+}
+
+TEST_F(Rebuild, AnotherDriverOfOneCompilerIsBlamedOnlyIfNothingElseIs) {
+  was.lock.toolchain->tools = {{"cc1plus", {}}, {"host", {}}};
+  now.lock.toolchain->tools = {{"cc1plus", {}}, {"host", other}};
+  EXPECT_TRUE(only_cause_begins("host_compiler: both are gcc 12.2.0"));
+  now.lock.files["a.cuh"] = other;
+  EXPECT_TRUE(only_cause_begins("source: 'a.cuh'"));
 }
 
 TEST_F(Rebuild, WithTheSameInputsAFlagThatDoesNotRepeatIsBlamed) {
   EXPECT_TRUE(only_cause_begins("unknown: no input that inputs.lock records differs"));
   was.lock.modules["m"].flags = now.lock.modules["m"].flags = {"--split-compile=4"};
   EXPECT_TRUE(only_cause_begins("unrepeatable: the module 'm' has '--split-compile=4'"));
+  was.lock.modules["m"].flags = now.lock.modules["m"].flags = {"-G"};
+  EXPECT_TRUE(
+      only_cause_begins("unrepeatable: the module 'm' has '-G', under which the bytes depend"));
 }
 
 TEST_F(Rebuild, APrebuiltModuleIsNotCountedAsTheSame) {
