@@ -7,6 +7,7 @@ import time
 
 import pytest
 from support.harness import needs, run, write
+from support.servers import free_port
 
 pytestmark = needs("nvcc", "ninja", "pkg-config")
 
@@ -154,6 +155,24 @@ def test_cmake(generator, tool, demo, installed, warm_cupack, tmp_path):
     env["DESTDIR"] = tmp_path / "root"
     run("cmake", "--install", demo / "build", "--prefix", "/opt/demo", env=env)
     check_installed(warm_cupack, tmp_path / "root/opt/demo")
+
+
+@needs("nvcc", "cmake", "make")
+@pytest.mark.parametrize(
+    "configure, build",
+    [
+        ("cmake -B build -DFETCHCONTENT_FULLY_DISCONNECTED=ON", "cmake --build build"),
+        ("meson setup build --wrap-mode=nodownload", "cupack build kernels -o out --meson build"),
+    ],
+)
+def test_a_build_that_may_not_download_does_not(configure, build, demo, installed, warm_cupack):
+    with open(demo / "kernels/cupack.toml", "a") as recipe:
+        recipe.write('externals = ["lib"]\n[external.lib]\n')
+        recipe.write(f'url = "http://127.0.0.1:{free_port()}/lib.zip"\nsha256 = "{"0" * 64}"\n')
+    env = {**warm_cupack.env, **installed}
+    run(*configure.split(), cwd=demo, env=env)
+    result = run(*build.split(), cwd=demo, env=env, code=None)
+    assert result.returncode != 0 and "an offline run does not ask" in result.stderr
 
 
 @needs("cmake")

@@ -106,7 +106,7 @@ def test_a_named_nvcc_stands_in_for_the_pin_but_must_meet_requires(cupack, tmp_p
     body = '[[module]]\nsources = ["k.cu"]\n[toolkit]\nversion = "13.9"\n'
     project(tmp_path / "src", body=body)
     build(cupack, "--nvcc", shutil.which("nvcc"))
-    project(tmp_path / "src", body=body + 'requires = "<11.0"')
+    project(tmp_path / "src", body=body + 'requires = ">=13.9"')
     said = cupack("build", "src", "-o", "out", env={"CUPACK_NVCC": "nvcc"}, code=1).stderr
-    assert "the recipe requires CUDA <11.0" in said
+    assert "the recipe requires CUDA >=13.9" in said
     assert run("nvcc", "--version").stdout.split(", V")[1].split()[0] in said
