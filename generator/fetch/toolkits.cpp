@@ -41,7 +41,7 @@ base::Path find_root(const base::Path& wheels) {
   throw base::failure("its wheels hold no nvcc", "take another release");
 }
 
-/// A wheel can hold no link. nvcc looks in lib64, and the linker for libNAME.so.
+/// A wheel can hold no link. nvcc looks in lib64, Meson in targets, and the linker for libNAME.so.
 void add_toolkit_links(const base::Path& root) {
   const auto link = [](const base::Path& target, const base::Path& path) {
     if (!std::filesystem::exists(std::filesystem::symlink_status(path))) {
@@ -49,6 +49,11 @@ void add_toolkit_links(const base::Path& root) {
     }
   };
   link("lib", root / "lib64");
+  const auto target =
+      root / "targets" / (this_machine() == "aarch64" ? "sbsa-linux" : "x86_64-linux");
+  base::make_folders(target);
+  link("../../include", target / "include");
+  link("../../lib", target / "lib");
   for (const auto& name : base::list_folder(root / "lib")) {
     if (const auto ending = name.find(".so."); ending != std::string::npos) {
       link(name, root / "lib" / name.substr(0, ending + 3));

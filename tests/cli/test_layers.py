@@ -26,7 +26,7 @@ def layer_rows():
 
 
 ROWS = layer_rows()
-# Each may include those before it. build.cpp, which is in none, may include them all.
+# Each may include those before it. The two commands, which are in none, may include them all.
 COMPILE_FOLDERS = ["inputs", "config", "plan", "exec", "modules", "output"]
 
 
@@ -66,9 +66,11 @@ def test_a_layer_includes_only_the_rows_above_it(layer):
     assert findings(layer, lambda text: forbidden_includes(layer, text)) == {}
 
 
-def test_compile_holds_only_its_folders_and_the_list_of_passes():
+def test_compile_holds_only_its_folders_and_its_two_commands():
     names = {path.name for path in (GENERATOR / "compile").iterdir()}
-    assert names == {*COMPILE_FOLDERS, "build.cpp", "build.hpp", "meson.build"}
+    assert names == {*COMPILE_FOLDERS, "meson.build"} | {
+        f"{name}.{kind}" for name in ("build", "reproduce") for kind in ("cpp", "hpp")
+    }
 
 
 @pytest.mark.parametrize("folder", COMPILE_FOLDERS)

@@ -146,8 +146,9 @@ def install_bundled(cupack, targets):
 
 def compile_c_example(folder):
     source = ROOT / "tests/consumers/c/softmax.c"
-    flags = ["-std=c99", *STRICT, f"-I{INCLUDE}", *toolkit_flags(), *LINK_LIBCUPACK, "-lcuda"]
-    run("cc", source, *flags, "-o", folder / "softmax")
+    flags = ["-std=c99", *STRICT, f"-I{INCLUDE}", *toolkit_flags(), *LINK_LIBCUPACK]
+    # Not every toolkit has a stub for -lcuda. The stand-in has the real driver's soname.
+    run("cc", source, *flags, STAND_IN / "libcuda.so.1", "-o", folder / "softmax")
     return folder / "softmax"
 
 

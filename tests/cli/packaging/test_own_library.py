@@ -181,6 +181,8 @@ def test_a_c_library_links_a_cuda_module_as_the_manual_says(meson, library):
     }
     write(library.folder, files)
     library.env["CUDA_PATH"] = real_tools()["nvcc"].parents[1]
+    # Meson 1.0.1 links the shared runtime, which the loader's cache need not have.
+    library.env["LD_LIBRARY_PATH"] = library.env["CUDA_PATH"] / "lib64"
     library.run(meson, "setup", "build")
     library.run("ninja", "-C", "build")
     assert meson == "meson" or "cudart" not in library.run(
