@@ -11,11 +11,19 @@
 #include <cstdlib>
 #include <cstring>
 #include <optional>
+#include <string>
+#include <string_view>
+
+// RapidJSON 1.1.0 adds to its stack's null pointer, only to compare the sum. That ends a fuzzer.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
-#include <string>
-#include <string_view>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 namespace cupack::base {
 namespace {
