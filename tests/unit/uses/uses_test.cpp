@@ -104,7 +104,8 @@ TEST_F(Consumer, AcceptsANewSignerOnceTheOldKeyIsRemoved) {
   project.uses[0].keys.push_back(next.public_key().text());
   EXPECT_TRUE(refuses([&] { run_lock(); }, ErrorKind::untrusted, "is now signed by key"));
   project.uses[0].keys = {next.public_key().text()};
-  EXPECT_EQ(run_lock().packages.at("demo").pins.at(0).signer.value().text(), next.public_key().text());
+  EXPECT_EQ(run_lock().packages.at("demo").pins.at(0).signer.value().text(),
+            next.public_key().text());
 }
 
 TEST_F(Consumer, CannotSyncWithoutACurrentLock) {
