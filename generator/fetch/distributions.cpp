@@ -9,13 +9,13 @@
 namespace cupack::fetch {
 namespace {
 
-std::string version_of(const ListedFile& file) { return Distribution::parse(file.name)->version; }
-
 bool same_version(std::string_view a, std::string_view b) {
   return !package::is_older(a, b) && !package::is_older(b, a);
 }
 
 } // namespace
+
+std::string version_of(const ListedFile& file) { return Distribution::parse(file.name)->version; }
 
 std::string newest_versions(const std::vector<ListedFile>& files) {
   base::Strings versions;

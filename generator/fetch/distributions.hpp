@@ -33,6 +33,9 @@ struct Unavailable : base::Error {
   explicit Unavailable(base::Error error) : base::Error(std::move(error)) {}
 };
 
+/// Only for a file whose name Distribution::parse accepts.
+std::string version_of(const ListedFile& file);
+
 /// For a hint: which versions there are.
 std::string newest_versions(const std::vector<ListedFile>& files);
 

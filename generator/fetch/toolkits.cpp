@@ -92,9 +92,6 @@ ToolkitPin pin_toolkit(const recipe::Toolkit& wanted, Downloader& downloader) {
   PackageIndex index(downloader);
   const std::string project = "cuda-toolkit";
   const Wanted releases{wanted.version.value(), true};
-  const auto version_of = [](const ListedFile& file) {
-    return Distribution::parse(file.name)->version;
-  };
   for (auto left = index.files_of(project);;) {
     const auto version = version_of(files_of_newest(project, releases, left).front());
     const auto table = files_for_this_machine(index.pin({{project, {version}}})).front();

@@ -170,6 +170,14 @@ bool External::is_fetched() const {
          !std::holds_alternative<PythonOrigin>(origin);
 }
 
+base::Strings normal_components(const base::Strings& names) {
+  std::set<std::string> components;
+  for (const auto& name : names) {
+    components.insert(base::lower(name));
+  }
+  return {components.begin(), components.end()};
+}
+
 void check_toolkit_version(const std::string& version) {
   if (!count_numbers(version) || version.size() > 20) {
     throw base::usage_error(fmt::format("{} is not a CUDA version", base::quote(version)),
@@ -194,11 +202,11 @@ Toolkit read_toolkit(const Node& table) {
       throw components->error("'components' has no use without 'version'",
                               "they are fetched with that release");
     }
-    std::set<std::string> names;
+    base::Strings names;
     for (const auto* item : components->items()) {
-      names.insert(base::lower(checked_name(item->string(), *item)));
+      names.push_back(checked_name(item->string(), *item));
     }
-    toolkit.components.assign(names.begin(), names.end());
+    toolkit.components = normal_components(names);
   }
   if (const auto* conditions = table.find("requires")) {
     read_conditions(*conditions, toolkit);

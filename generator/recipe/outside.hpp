@@ -13,7 +13,7 @@ class Node;
 
 struct Toolkit {
   std::optional<std::string> version{}; ///< The release to fetch, or its first numbers.
-  base::Strings components{};           ///< Sorted.
+  base::Strings components{};           ///< From normal_components.
   std::vector<target::Condition<target::CudaVersion>> conditions{}; ///< From `requires`.
   std::string conditions_text{};
 
@@ -52,6 +52,9 @@ struct External {
 
 Toolkit read_toolkit(const Node& table);
 std::map<std::string, External> read_externals(const Node& table);
+
+/// Each once, in lower case and sorted, so that two lists can be compared.
+base::Strings normal_components(const base::Strings& names);
 
 /// A usage Error unless it is such as "13", "13.0" or "13.0.2", of a CUDA that comes as wheels.
 void check_toolkit_version(const std::string& version);

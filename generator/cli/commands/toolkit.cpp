@@ -53,13 +53,9 @@ fetch::InstalledToolkit find_installed(const recipe::Toolkit& wanted) {
 int install_toolkit(const Arguments& arguments, Console& console) {
   recipe::Toolkit wanted{.version = arguments.value("VERSION")};
   recipe::check_toolkit_version(*wanted.version);
-  std::set<std::string> components;
-  for (const auto& list : arguments.values("--components")) {
-    for (const auto name : base::split(list, ",; ")) {
-      components.insert(base::lower(name));
-    }
-  }
-  wanted.components.assign(components.begin(), components.end());
+  const auto list = base::join(arguments.values("--components"), ",");
+  const auto names = base::split(list, ",; ");
+  wanted.components = recipe::normal_components({names.begin(), names.end()});
   fetch::InstalledToolkit toolkit;
   try {
     toolkit =

@@ -196,7 +196,7 @@ TEST_F(RecipeFile, RefusesABadPackageTable) {
 
 TEST_F(RecipeFile, AToolkitIsPinnedOrOnlyChecked) {
   const std::string table = module_table + "[toolkit]\n";
-  const auto toolkit = parse(table + "version = 13\ncomponents = ['cuSPARSE', 'cublas']\n"
+  const auto toolkit = parse(table + "version = 13\ncomponents = ['cuSPARSE', 'cublas', 'cuBLAS']\n"
                                      "requires = '>=12.6, <13.3'")
                            .toolkit;
   EXPECT_EQ(toolkit.version, "13");
