@@ -3,6 +3,7 @@
 #include "base/parallel.hpp"
 #include "base/scratch.hpp"
 #include "support/errors.hpp"
+#include "support/scratch.hpp"
 
 #include <atomic>
 #include <csignal>
@@ -14,14 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using test::refuses;
-
-class Scratch : public testing::Test {
-protected:
-  Strings names() const { return list_folder(folder.path()); }
-
-  TempFolder folder;
-  Path file = folder.path() / "file";
-};
+using test::Scratch;
 
 using Files = Scratch;
 

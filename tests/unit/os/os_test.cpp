@@ -6,6 +6,7 @@
 #include "os/process.hpp"
 #include "support/errors.hpp"
 #include "support/fixtures.hpp"
+#include "support/scratch.hpp"
 
 #include <csignal>
 #include <sys/resource.h>
@@ -17,14 +18,7 @@ namespace {
 using namespace base;
 using namespace std::chrono_literals;
 using test::refuses;
-
-class Scratch : public testing::Test {
-protected:
-  Strings names() const { return list_folder(folder.path()); }
-
-  TempFolder folder;
-  Path file = folder.path() / "file";
-};
+using test::Scratch;
 
 using Locks = Scratch;
 using Processes = Scratch;
