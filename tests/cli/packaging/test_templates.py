@@ -7,6 +7,7 @@ import textwrap
 
 import pytest
 from support.harness import PROGRAM, ROOT, needs, run, snapshot, write
+from support.servers import free_port
 
 TEMPLATES = ROOT / "packaging/templates"
 WORKFLOW = TEMPLATES / "github-release.yml"
@@ -47,6 +48,20 @@ def source(demo):
     )
 
 
+def build_debs(folder, **options):
+    build = ["dpkg-buildpackage", "--no-sign", "--build=binary", "--no-check-builddeps"]
+    return run(*build, cwd=folder, **options)
+
+
+def build_rpms(source, version, top, **options):
+    spec = (TEMPLATES / "kernel-rpm/demo.spec").read_text().replace("1.0.0", version)
+    write(top, {"demo.spec": spec})
+    rename = f"--transform=s/^kernels/demo-{version}/"
+    run("tar", "-czf", top / f"demo-{version}.tar.gz", rename, "kernels", cwd=source.parent)
+    macros = [f"--define=_topdir {top}/rpm", f"--define=_sourcedir {top}"]
+    return run("rpmbuild", "-bb", "--nodeps", *macros, "demo.spec", cwd=top, **options)
+
+
 @needs("nvcc", "dpkg-buildpackage", "dh", "lintian", "readelf", "zstd")
 def test_a_kernel_package_becomes_one_deb_for_each_part(source, cupack, env, tmp_path):
     shutil.copytree(TEMPLATES / "kernel-deb/debian", source / "debian")
@@ -55,8 +70,7 @@ def test_a_kernel_package_becomes_one_deb_for_each_part(source, cupack, env, tmp
     env |= {"CUPACK_SECRET_KEY": tmp_path / "key.key"}
 
     def debs(folder):
-        build = ["dpkg-buildpackage", "--no-sign", "--build=binary", "--no-check-builddeps"]
-        run(*build, cwd=folder, env={**env, "SOURCE_DATE_EPOCH": "1000000000"})
+        build_debs(folder, env={**env, "SOURCE_DATE_EPOCH": "1000000000"})
         return {path.name.split("_")[0]: path for path in folder.parent.glob("*.deb")}
 
     built = debs(source)
@@ -99,20 +113,9 @@ def test_a_kernel_package_becomes_one_rpm_for_each_part(source, cupack, env, tmp
     cupack("keygen", "key")
     env |= {"CUPACK_SECRET_KEY": tmp_path / "key.key"}
 
-    def rpmbuild(version, code):
-        spec = (TEMPLATES / "kernel-rpm/demo.spec").read_text().replace("1.0.0", version)
-        write(tmp_path, {"demo.spec": spec})
-        rename = f"--transform=s/^kernels/demo-{version}/"
-        run(
-            "tar", "-czf", tmp_path / f"demo-{version}.tar.gz", rename, "kernels", cwd=source.parent
-        )
-        macros = [f"--define=_topdir {tmp_path}/rpm", f"--define=_sourcedir {tmp_path}"]
-        return run(
-            "rpmbuild", "-bb", "--nodeps", *macros, "demo.spec", cwd=tmp_path, env=env, code=code
-        )
-
-    assert "the recipe is at 3.2.0, but the spec at 1.0.0" in rpmbuild("1.0.0", 1).stderr
-    rpmbuild("3.2.0", 0)
+    refusal = build_rpms(source, "1.0.0", tmp_path, env=env, code=1).stderr
+    assert "the recipe is at 3.2.0, but the spec at 1.0.0" in refusal
+    build_rpms(source, "3.2.0", tmp_path, env=env)
     built = {path.name.split("-3.2.0-")[0]: path for path in tmp_path.glob("rpm/RPMS/*/*.rpm")}
     assert set(built) == {"demo", "demo-libs", "demo-devel", "demo-sm-80", "demo-sm-90"}
 
@@ -131,6 +134,17 @@ def test_a_kernel_package_becomes_one_rpm_for_each_part(source, cupack, env, tmp
             unpack = 'rpm2archive - <"$0" | tar -xz --keep-old-files'
             run("bash", "-o", "pipefail", "-c", unpack, built[name], cwd=root)
         cupack("verify", root / "usr", "--pubkey", "key.pub", "--targets", "90")
+
+
+@needs("nvcc", "dpkg-buildpackage", "dh", "rpmbuild")
+def test_neither_template_downloads(source, env, tmp_path):
+    with open(source / "cupack.toml", "a") as recipe:
+        recipe.write('externals = ["lib"]\n[external.lib]\n')
+        recipe.write(f'url = "http://127.0.0.1:{free_port()}/lib.zip"\nsha256 = "{"0" * 64}"\n')
+    shutil.copytree(TEMPLATES / "kernel-deb/debian", source / "debian")
+    refusal = "an offline run does not ask"
+    assert refusal in build_debs(source, env=env, code=2).stderr
+    assert refusal in build_rpms(source, "3.2.0", tmp_path, env=env, code=1).stderr
 
 
 @needs("actionlint")
