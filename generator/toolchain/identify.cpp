@@ -78,7 +78,7 @@ std::string locate_tools(Toolchain& toolchain, const DryRun& run) {
                                          : std::nullopt;
   };
   add("nvcc", path_under("_HERE_", "nvcc"));
-  add("nvcc", toolchain.nvcc.path);
+  add("nvcc", toolchain.nvcc_to_call());
   add("libdevice", path_under("NVVMIR_LIBRARY_DIR", "libdevice.10.bc"));
   const base::Strings roles{"cicc", "ptxas", "fatbinary", "cudafe++", "nvlink"};
   std::string host = "gcc";
@@ -271,10 +271,12 @@ Toolchain identify(const ChosenProgram& nvcc, const std::optional<std::string>& 
                    const base::Memo& memo) {
   const auto host = find_host_compiler(ccbin);
   Toolchain toolchain{.nvcc = nvcc,
+                      .nvcc_forwards_to = forwarded_program(nvcc.path),
                       .host_compiler = host.value_or(ChosenProgram{.chosen_by = "nvcc"}),
                       .host_compiler_given = host.has_value()};
   // A wrapper may choose its toolkit by any of these.
-  base::Strings key{nvcc.path.string(), toolchain.host_compiler.path.string()};
+  base::Strings key{nvcc.path.string(), toolchain.nvcc_to_call().string(),
+                    toolchain.host_compiler.path.string()};
   for (const auto& names : {nvcc_variables(), compiler_variables(),
                             base::Strings{"PATH", "LD_LIBRARY_PATH", "CXX", "CONDA_PREFIX"}}) {
     for (const auto& name : names) {

@@ -27,7 +27,7 @@ base::Strings folders_in(const Toolchain& toolchain, const base::Strings& names)
 
 bool Toolchain::nvcc_is_wrapper() const {
   std::error_code gone;
-  return !std::filesystem::equivalent(nvcc.path, tools.at("nvcc"), gone);
+  return !std::filesystem::equivalent(nvcc_to_call(), tools.at("nvcc"), gone);
 }
 
 target::CudaVersion Toolchain::version() const {
@@ -52,7 +52,7 @@ base::Strings Toolchain::library_folders() const {
 }
 
 os::Invocation Toolchain::invocation(const base::Strings& arguments) const {
-  os::Invocation invocation{.arguments = {nvcc.path.string()},
+  os::Invocation invocation{.arguments = {nvcc_to_call().string()},
                             .environment = {{prepend_variable, std::nullopt},
                                             {append_variable, std::nullopt},
                                             {"NVCC_CCBIN", std::nullopt},
@@ -85,6 +85,9 @@ std::optional<std::string> Toolchain::path_for_steps() const {
 
 std::vector<base::Path> Toolchain::files() const {
   std::vector<base::Path> all{nvcc.path, tools.at("nvcc").parent_path() / "nvcc.profile"};
+  if (nvcc_forwards_to) {
+    all.push_back(*nvcc_forwards_to);
+  }
   for (const auto& tool : tools) {
     all.push_back(tool.second);
   }

@@ -11,7 +11,9 @@ namespace cupack::toolchain {
 
 /// A toolkit together with its host compiler, as learnt from nvcc itself.
 struct Toolchain {
-  ChosenProgram nvcc{};          ///< What to call; it may be a wrapper.
+  ChosenProgram nvcc{}; ///< It may be a wrapper.
+  /// If `nvcc` is a script that only starts another program: that one, which is called instead.
+  std::optional<base::Path> nvcc_forwards_to{};
   ChosenProgram host_compiler{}; ///< The one that nvcc will run.
   bool host_compiler_given = false;
   /// Versions, and the digest of every tool by its role.
@@ -27,6 +29,9 @@ struct Toolchain {
   /// If nvcc or the host compiler is a wrapper: the words that it passes on, as asked just now.
   base::Strings wrapper_words{};
 
+  const base::Path& nvcc_to_call() const {
+    return nvcc_forwards_to ? *nvcc_forwards_to : nvcc.path;
+  }
   bool nvcc_is_wrapper() const;
   target::CudaVersion version() const;
   bool supports(const target::Target& target) const;

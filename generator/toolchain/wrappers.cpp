@@ -8,10 +8,22 @@ namespace {
 
 constexpr const char* temporary_name = "cupack-temporary";
 
-bool is_script(const base::Path& program) {
-  std::string start(2, '\0');
-  base::read_some(base::open_file(program, O_RDONLY), start.data(), start.size(), program);
-  return start == "#!";
+/// The first `length` bytes of a file, or all of a shorter one.
+std::string start_of(const base::Path& file, std::size_t length) {
+  std::string start(length, '\0');
+  start.resize(base::read_some(base::open_file(file, O_RDONLY), start.data(), length, file));
+  return start;
+}
+
+/// The absolute path that a shell's word stands for, if the shell has nothing to expand in it.
+std::optional<base::Path> literal_path(std::string_view word) {
+  if (word.size() > 2 && word.front() == word.back() && (word[0] == '"' || word[0] == '\'')) {
+    word = word.substr(1, word.size() - 2);
+  }
+  const bool plain = std::all_of(word.begin(), word.end(), [](char c) {
+    return base::is_alnum(c) || std::string_view("/._-+").find(c) != std::string_view::npos;
+  });
+  return plain && word.starts_with('/') ? std::optional<base::Path>(word) : std::nullopt;
 }
 
 /// All that a compiler prints. A refusal is an answer like any other.
@@ -45,8 +57,28 @@ void add_answer(std::string_view answer, const base::Path& folder, base::Strings
 
 } // namespace
 
+std::optional<base::Path> forwarded_program(const base::Path& script) {
+  constexpr std::size_t too_long = 4096;
+  const auto text = start_of(script, too_long);
+  // Not bash, which first runs the file that BASH_ENV names.
+  if (!text.starts_with("#!/bin/sh\n") || text.size() == too_long) {
+    return std::nullopt;
+  }
+  for (const auto line : base::split(text, "\n")) {
+    const auto words = base::split(line, " \t");
+    if (words.empty() || words[0].starts_with('#')) {
+      continue;
+    }
+    // The shell never comes back from the first command, if that is an exec.
+    const bool forwards = words.size() == 3 && words[0] == "exec" && words[2] == "\"$@\"";
+    const auto program = forwards ? literal_path(words[1]) : std::nullopt;
+    return program && base::is_program(*program) ? program : std::nullopt;
+  }
+  return std::nullopt;
+}
+
 bool is_host_wrapper(const base::Path& compiler) {
-  if (is_script(compiler)) {
+  if (start_of(compiler, 2) == "#!") {
     return true;
   }
   const base::TempFolder folder;

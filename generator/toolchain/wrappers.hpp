@@ -2,10 +2,13 @@
 
 #include "toolchain/toolchain.hpp"
 
-// A compiler may be a script or a program that stands in front of the real one, as in Spack, Nix
-// and Debian's CUDA packages. It can add flags from any variable, so it must be asked on every
-// build.
+// A compiler may be a script or a program that stands in front of the real one, as in Spack and
+// Nix. It can add flags from any variable, so it must be asked on every build.
 namespace cupack::toolchain {
+
+/// The program that a script starts, if the script does nothing else: `exec /PATH "$@"` under
+/// /bin/sh. Such a script can add no flag, so it is no wrapper but as good as a link.
+std::optional<base::Path> forwarded_program(const base::Path& script);
 
 /// True unless the program shows itself to be GCC's or Clang's own driver.
 bool is_host_wrapper(const base::Path& compiler);

@@ -27,7 +27,9 @@ def test_probe_compiles_a_kernel(warm_cupack):
     )
 
 
-@pytest.mark.parametrize("way", ["wrapper", "link", "ccache", "launcher", "another layout"])
+@pytest.mark.parametrize(
+    "way", ["wrapper", "script", "link", "ccache", "launcher", "another layout"]
+)
 def test_the_real_compiler_is_found(warm_cupack, tmp_path, way):
     real = real_tools()["nvcc"]
     folder = tmp_path / "bin"
@@ -36,6 +38,8 @@ def test_the_real_compiler_is_found(warm_cupack, tmp_path, way):
     if way in ("ccache", "launcher") and not shutil.which("ccache"):
         pytest.skip("needs ccache")
     if way == "wrapper":
+        write(folder, {"nvcc": script("nvcc", "export WRAPPED=1")})
+    elif way == "script":
         write(folder, {"nvcc": script("nvcc")})
     elif way == "link":
         (folder / "nvcc").symlink_to(real)
@@ -107,6 +111,17 @@ def test_a_replaced_tool_is_another_toolchain(cupack, tmp_path, role):
     replace_tool(tmp_path / "cuda", role, script(role, "# two"))
     built = build(cupack, "--nvcc", nvcc)
     assert built.steps["cicc"] == 1 and built.reason() == "the toolchain changed"
+
+
+def test_a_script_that_only_starts_nvcc_is_a_link_until_it_does_more(cupack, tmp_path):
+    source = project(tmp_path / "src")
+    nvcc = write(tmp_path, {"bin/nvcc": script("nvcc")}) / "bin/nvcc"
+    plain = build(cupack, "--nvcc", real_tools()["nvcc"]).image()
+    assert build(cupack, "--nvcc", nvcc, out="other").steps == {}
+    write(tmp_path, {"bin/nvcc": script("nvcc", 'set -- $MORE "$@"')})
+    assert build(cupack, "--nvcc", nvcc).image() == plain
+    renamed = build(cupack, "--nvcc", nvcc, env={"MORE": "-Dk=renamed"}).image()
+    assert renamed == plain_nvcc(source, "k.cu", "sm_80", "-Dk=renamed") != plain
 
 
 def test_a_host_compiler_from_nvccs_flags_is_in_the_key(cupack, tmp_path):
