@@ -24,6 +24,9 @@ TEST_F(ForwardingScript, NamesItsProgram) {
 }
 
 TEST_F(ForwardingScript, IsNoScriptThatCouldDoMore) {
+  // Programs of these very names exist, but the shell would not take the names as they stand.
+  folder.script("cuda-13.0/nvcc$VERSION", "");
+  folder.script("cuda-13.0/nvcc*", "");
   for (const auto* commands :
        {"exec REAL -O3 \"$@\"", "exec REAL \"$@\" $FLAGS", "exec REAL $@", "exec REAL \"$@\">log",
         "export CPATH=/a\nexec REAL \"$@\"", "CPATH=/a REAL \"$@\"", "exec nvcc \"$@\"",
