@@ -110,12 +110,8 @@ const std::vector<Json::Member>& Json::members() const {
 }
 
 const Json* Json::find(std::string_view key) const {
-  // Among a few keys, most differ in length, and that is quicker to see than their order.
-  constexpr std::size_t few = 8;
-  const auto is_wanted = [&](const Member& member) { return member.key == key; };
   const auto& all = members();
-  const auto found =
-      all.size() <= few ? std::find_if(all.begin(), all.end(), is_wanted) : position_of(all, key);
+  const auto found = position_of(all, key);
   const bool present = found != all.end() && found->key == key && !found->value.is_null();
   return present ? &found->value : nullptr;
 }

@@ -94,26 +94,15 @@ const char* closing_quote(const char* start, const char* end) {
   return end;
 }
 
-constexpr auto depth_changes = [] {
-  std::array<std::int8_t, 256> changes{};
-  changes['['] = changes['{'] = 1;
-  changes[']'] = changes['}'] = -1;
-  return changes;
-}();
-
-/// The bracket that closes a list or object whose contents begin at `at`, or `end`. Most of a
-/// manifest's bytes pass through here when libcupack opens it, so the loop has no branch that is
-/// hard to predict.
+/// The bracket that closes a list or object whose contents begin at `at`, or `end`.
 const char* closing_bracket(const char* at, const char* end) {
-  std::ptrdiff_t outside_strings = 1;
-  for (std::ptrdiff_t depth = 1; at != end; ++at) {
-    const auto byte = static_cast<unsigned char>(*at);
-    if (byte == '\\' && at + 1 != end) {
-      ++at;
+  for (std::size_t depth = 1; at != end; ++at) {
+    if (*at == '"' && (at = closing_quote(at + 1, end)) == end) {
+      break;
     }
-    outside_strings ^= static_cast<std::ptrdiff_t>(byte == '"');
-    depth += outside_strings * depth_changes[byte];
-    if (depth == 0) {
+    if (*at == '[' || *at == '{') {
+      ++depth;
+    } else if ((*at == ']' || *at == '}') && --depth == 0) {
       break;
     }
   }

@@ -208,10 +208,7 @@ void read_parts(const Json& parts, Manifest& manifest) {
       const auto* executable = entry.find("executable");
       File file{read_digest(entry.at("sha256")), entry.at("size").natural(),
                 executable != nullptr && executable->boolean(), part};
-      // Paths mostly come in their order.
-      const auto before = manifest.files.size();
-      manifest.files.emplace_hint(manifest.files.end(), path, std::move(file));
-      require(manifest.files.size() > before, path, "is in two parts");
+      require(manifest.files.emplace(path, std::move(file)).second, path, "is in two parts");
     }
   }
 }

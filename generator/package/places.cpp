@@ -73,8 +73,7 @@ void check_places(const Manifest& manifest) {
     throw bad_path_error(*libdir, "which is no folder for libraries");
   }
   const std::string pkg_config = pkg_config_path(manifest);
-  for (auto next = manifest.files.begin(); next != manifest.files.end();) {
-    const std::string& path = (next++)->first;
+  for (const auto& [path, file] : manifest.files) {
     if (!path.starts_with(own) && !path.starts_with(headers) && path != pkg_config &&
         !(libdir && is_library(path, *libdir))) {
       throw bad_path_error(path, "which is outside the package's own places");
@@ -82,10 +81,7 @@ void check_places(const Manifest& manifest) {
     if (has_long_component(path) || base::contains(path, scratch_mark)) {
       throw bad_path_error(path, "whose name is too long or reserved");
     }
-    // All the paths that begin with this one follow it directly.
-    if (next != manifest.files.end() && next->first.starts_with(path)) {
-      check_not_a_folder(manifest, path);
-    }
+    check_not_a_folder(manifest, path);
   }
   for (const auto& reserved : {manifest_path(manifest.name), signature_path(manifest.name)}) {
     if (manifest.files.contains(reserved)) {
