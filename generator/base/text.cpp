@@ -154,6 +154,19 @@ std::string c_identifier(std::string_view text) {
   return out;
 }
 
+bool is_cpp_keyword(const std::string& word) {
+  constexpr std::string_view keywords =
+      " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t"
+      " char16_t char32_t class co_await co_return co_yield compl concept const const_cast"
+      " consteval constexpr constinit continue decltype default delete do double dynamic_cast"
+      " else enum explicit export extern false float for friend goto if inline int long mutable"
+      " namespace new noexcept not not_eq nullptr operator or or_eq private protected public"
+      " register reinterpret_cast requires return short signed sizeof static static_assert"
+      " static_cast struct switch template this thread_local throw true try typedef typeid"
+      " typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq ";
+  return contains(keywords, ' ' + word + ' ');
+}
+
 std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
   std::uint64_t value = 0;
   const auto [end, code] = std::from_chars(text.data(), text.data() + text.size(), value);

@@ -28,6 +28,8 @@ bool is_digit(char c);
 bool is_alnum(char c);
 /// `text` with every character that a C identifier cannot hold turned into '_'.
 std::string c_identifier(std::string_view text);
+/// Of C++20, with GNU's "typeof".
+bool is_cpp_keyword(const std::string& word);
 
 /// Decimal digits and nothing else.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);

@@ -6,21 +6,14 @@
 namespace cupack::emit {
 namespace {
 
-/// C++'s and GNU's keywords, macros that cannot be undefined, some common ones, and the names that
-/// the header itself uses.
+/// The compilers' own keywords, macros that cannot be undefined, some common ones, and the names
+/// that the header itself uses.
 constexpr std::string_view reserved_words =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
-    " char32_t class co_await co_return co_yield compl concept const const_cast consteval"
-    " constexpr constinit continue decltype default delete do double dynamic_cast else enum"
-    " explicit export extern false float for friend goto if inline int long mutable namespace new"
-    " noexcept not not_eq nullptr operator or or_eq private protected public register"
-    " reinterpret_cast requires return short signed sizeof static static_assert static_cast struct"
-    " switch template this thread_local throw true try typedef typeid typename typeof union"
-    " unsigned using virtual void volatile wchar_t while xor xor_eq assert errno linux unix"
-    " defined _Pragma _Complex _Float16 __asm __asm__ __attribute __attribute__ __cplusplus"
-    " __extension__ __func__ __inline __inline__ __int128 __null __restrict __restrict__ __thread"
-    " __typeof __typeof__ __COUNTER__ __DATE__ __FILE__ __LINE__ __STDC__ __TIME__ __VA_ARGS__"
-    " Arguments LaunchError launcher_support package_abi package_name ";
+    " assert errno linux unix defined _Pragma _Complex _Float16 __asm __asm__ __attribute"
+    " __attribute__ __cplusplus __extension__ __func__ __inline __inline__ __int128 __null"
+    " __restrict __restrict__ __thread __typeof __typeof__ __COUNTER__ __DATE__ __FILE__ __LINE__"
+    " __STDC__ __TIME__ __VA_ARGS__ Arguments LaunchError launcher_support package_abi"
+    " package_name ";
 
 /// Whether a standard header or the compiler may well define a macro of that name.
 bool looks_like_macro(const std::string& word) {
@@ -51,7 +44,8 @@ std::string string_literal(std::string_view text) {
 
 std::string IdentifierScope::identifier(std::string_view name) {
   std::string word = base::c_identifier(name);
-  while (base::contains(reserved_words, ' ' + word + ' ') || !taken_.insert(word).second) {
+  while (base::is_cpp_keyword(word) || base::contains(reserved_words, ' ' + word + ' ') ||
+         !taken_.insert(word).second) {
     word += '_';
   }
   return word;

@@ -5,23 +5,17 @@
 namespace cupack::recipe {
 namespace {
 
-/// The keywords of C and C++, what <stddef.h> defines, and what compilers for Linux predefine. Each
-/// is between blanks.
+/// The keywords that only C has, what <stddef.h> defines, and what compilers for Linux predefine.
+/// Each is between blanks.
 constexpr std::string_view reserved_in_c =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
-    " char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr"
-    " constinit continue decltype default delete do double dynamic_cast else enum explicit export"
-    " extern false float for friend goto if inline int long main max_align_t mutable namespace new"
-    " noexcept not not_eq NULL nullptr nullptr_t operator or or_eq private protected ptrdiff_t"
-    " public register reinterpret_cast requires restrict return short signed size_t sizeof static"
-    " static_assert static_cast struct switch template this thread_local throw true try typedef"
-    " typeid typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq"
-    " i386 linux offsetof std typeof_unqual unix unreachable ";
+    " main max_align_t NULL nullptr_t ptrdiff_t restrict size_t i386 linux offsetof std"
+    " typeof_unqual unix unreachable ";
 
 bool is_reserved(const std::string& name) {
   const bool for_the_compiler =
       name.size() > 1 && name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'));
-  return for_the_compiler || base::contains(reserved_in_c, ' ' + name + ' ');
+  return for_the_compiler || base::is_cpp_keyword(name) ||
+         base::contains(reserved_in_c, ' ' + name + ' ');
 }
 
 } // namespace
