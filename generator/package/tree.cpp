@@ -219,17 +219,16 @@ std::string read_checked(const Path& root, const Manifest& manifest, const std::
   return bytes;
 }
 
-void stream_checked(const Path& root, const Manifest& manifest, const std::string& path,
+void stream_checked(const Path& place, const Manifest& manifest, const std::string& path,
                     const std::function<void(std::string_view)>& consume) {
   const File& listed = manifest.files.at(path);
-  const Path full_path = root / path;
-  const auto file = open_listed(full_path, path, listed);
+  const auto file = open_listed(place, path, listed);
   std::string buffer(std::min<std::uint64_t>(listed.size, 128 << 10), '\0');
   base::Sha256Hasher hasher;
   for (std::uint64_t left = listed.size; left > 0;) {
     base::throw_if_interrupted();
     const auto got = base::read_some(file.fd, buffer.data(),
-                                     std::min<std::uint64_t>(left, buffer.size()), full_path);
+                                     std::min<std::uint64_t>(left, buffer.size()), place);
     if (got == 0) {
       break;
     }
@@ -248,7 +247,7 @@ void check_files(const Path& root, const Manifest& manifest, const Parts& parts)
     }
   }
   base::parallel_for(paths.size(), base::core_count(), [&](std::size_t i) {
-    stream_checked(root, manifest, *paths[i], [](std::string_view) {});
+    stream_checked(root / *paths[i], manifest, *paths[i], [](std::string_view) {});
   });
 }
 

@@ -82,8 +82,9 @@ bool is_intact(const base::Path& root, const std::string& path, const File& file
 
 /// A listed file's bytes, read once and checked.
 std::string read_checked(const base::Path& root, const Manifest& manifest, const std::string& path);
-/// The same in pieces. They can be trusted only once the call has returned.
-void stream_checked(const base::Path& root, const Manifest& manifest, const std::string& path,
+/// The same in pieces, from the file at `place`. They can be trusted only once the call has
+/// returned.
+void stream_checked(const base::Path& place, const Manifest& manifest, const std::string& path,
                     const std::function<void(std::string_view)>& consume);
 /// Checks the contents of every file of those parts, on all cores.
 void check_files(const base::Path& root, const Manifest& manifest, const Parts& parts);

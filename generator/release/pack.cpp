@@ -138,7 +138,7 @@ private:
       for (const auto& path : archive_order(manifest_, parts)) {
         const auto& file = manifest_.files.at(path);
         tar.begin_file(top + path, file.size, file.executable);
-        package::stream_checked(opened_.root, manifest_, path,
+        package::stream_checked(opened_.root / path, manifest_, path,
                                 [&](std::string_view piece) { tar.write(piece); });
       }
       tar.finish();

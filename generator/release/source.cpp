@@ -72,15 +72,6 @@ Parts whole_parts_among(const package::Manifest& manifest, const FilePlaces& pla
   return parts;
 }
 
-std::string read_installed(const Path& place, const package::Manifest& manifest,
-                           const std::string& path) {
-  std::error_code gone;
-  package::check_size(path, manifest.files.at(path), std::filesystem::file_size(place, gone));
-  auto bytes = base::read_file(place);
-  package::check_contents(manifest, path, bytes);
-  return bytes;
-}
-
 std::vector<Source> open_grouped(const std::vector<Path>& paths, const package::Trust& trust,
                                  base::Reporter& reporter, Downloads downloads,
                                  bool (*belong_together)(const Source&, const Source&)) {
@@ -254,11 +245,8 @@ Parts Source::read_container(const Container& container, const Parts& wanted, co
     const auto& path = *paths[i];
     const archive::Consumer output = destination(path);
     const archive::Consumer consume = output ? output : [](std::string_view) {};
-    if (installed) {
-      consume(read_installed(installed->at(path), manifest(), path));
-    } else {
-      package::stream_checked(container.path, manifest(), path, consume);
-    }
+    const Path place = installed ? installed->at(path) : container.path / path;
+    package::stream_checked(place, manifest(), path, consume);
   });
   return held;
 }

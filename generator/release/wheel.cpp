@@ -35,7 +35,7 @@ public:
   void add(const std::string& name, const ListedFile& listed) {
     const auto& file = opened_.manifest().files.at(listed.path);
     zip_.add(name, file.executable, [&](const archive::Consumer& consume) {
-      package::stream_checked(opened_.root, opened_.manifest(), listed.path, consume);
+      package::stream_checked(opened_.root / listed.path, opened_.manifest(), listed.path, consume);
     });
     record_ += record_line(name, file.sha256, file.size);
   }
@@ -53,17 +53,20 @@ private:
   std::string record_;
 };
 
+base::Error too_large_error(const PlannedWheel& wheel, const WheelOptions& options) {
+  return base::failure(archive::ZipTooLarge().message(), how_to_shrink(options))
+      .within("cannot write " + wheel.file_name());
+}
+
 /// Spares compressing what cannot fit. Whether the sum of the files does is known only afterwards.
-void check_may_fit_a_zip(const PlannedWheel& wheel, const package::Manifest& manifest) {
+bool may_fit_a_zip(const PlannedWheel& wheel, const package::Manifest& manifest) {
   constexpr std::size_t generated_files = 3;
   const auto is_too_large = [&](const auto& file) {
     const auto* listed = std::get_if<ListedFile>(&file.second);
     return listed != nullptr && manifest.files.at(listed->path).size >= archive::max_zip_bytes;
   };
-  if (wheel.files.size() + generated_files > archive::max_zip_files ||
-      std::any_of(wheel.files.begin(), wheel.files.end(), is_too_large)) {
-    throw archive::ZipTooLarge();
-  }
+  return wheel.files.size() + generated_files <= archive::max_zip_files &&
+         std::none_of(wheel.files.begin(), wheel.files.end(), is_too_large);
 }
 
 /// `shown` is where the file will be, for messages.
@@ -103,6 +106,9 @@ std::vector<WrittenWheel> write_all_wheels(const Source& source, const base::Pat
     if (base::is_folder(folder / wheel.file_name())) {
       throw base::system_failure("write", (folder / wheel.file_name()).native(), EISDIR);
     }
+    if (!may_fit_a_zip(wheel, opened.manifest())) {
+      throw too_large_error(wheel, options);
+    }
   }
   tree::Transaction transaction(folder, reporter);
   const base::Path work = transaction.staging();
@@ -111,11 +117,10 @@ std::vector<WrittenWheel> write_all_wheels(const Source& source, const base::Pat
     const auto& wheel = planned[index];
     const auto name = wheel.file_name();
     try {
-      check_may_fit_a_zip(wheel, opened.manifest());
       written[index] = {wheel.distribution, wheel.tag,
                         write_wheel(opened, wheel, options.level, work / name, folder / name)};
-    } catch (const archive::ZipTooLarge& error) {
-      throw base::failure(error.message(), how_to_shrink(options)).within("cannot write " + name);
+    } catch (const archive::ZipTooLarge&) {
+      throw too_large_error(wheel, options);
     }
   });
   transaction.commit({});

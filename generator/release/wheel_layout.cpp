@@ -32,14 +32,20 @@ FilePlaces files_of_target_wheel(const base::Path& site, const package::Manifest
 
 } // namespace
 
+std::string last_component(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+std::optional<std::string> below(const std::string& folder, const std::string& path) {
+  return path.starts_with(folder + '/') ? std::optional(path.substr(folder.size() + 1))
+                                        : std::nullopt;
+}
+
 std::string place_in_base(const package::Manifest& manifest, const std::string& path) {
   const auto& part = manifest.files.at(path).part;
-  if (const auto code = package::python_folder(manifest.name) + '/';
-      part == package::python_part && path.starts_with(code)) {
-    return path.substr(code.size());
+  if (part == package::python_part) {
+    return below(package::python_folder(manifest.name), path).value_or(path);
   }
   // The static libraries move too: a tree that had only some of a part would count as damaged.
-  return part == package::host_part ? base::Path(path).filename().string() : path;
+  return part == package::host_part ? last_component(path) : path;
 }
 
 std::optional<FilePlaces> find_installed_files(const base::Path& folder,

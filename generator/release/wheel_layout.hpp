@@ -11,6 +11,10 @@
 // Where wheels put a package's files.
 namespace cupack::release {
 
+std::string last_component(const std::string& path);
+/// `path` relative to `folder`, if it lies there.
+std::optional<std::string> below(const std::string& folder, const std::string& path);
+
 /// Of a listed file in the base wheel, relative to the folder that Python imports.
 std::string place_in_base(const package::Manifest& manifest, const std::string& path);
 

@@ -10,14 +10,6 @@
 namespace cupack::release {
 namespace {
 
-std::string last_component(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
-/// `path` relative to `folder`, if it lies there.
-std::optional<std::string> below(const std::string& folder, const std::string& path) {
-  return path.starts_with(folder + '/') ? std::optional(path.substr(folder.size() + 1))
-                                        : std::nullopt;
-}
-
 base::Error clash_in_wheel(const std::string& path) {
   return base::usage_error(
       fmt::format("the project's Python code and the package both have {}", base::quote(path)),
