@@ -57,7 +57,7 @@ What a program needs to be built with libcupack.
 %package -n libcupack-static
 Summary:        Static library of libcupack
 Requires:       libcupack-devel%{?_isa} = %{version}-%{release}
-# Where there is no static libcrypto to take in, libcupack.a needs the shared libraries.
+# libcupack.a takes these in only where they have a static form.
 Requires:       pkgconfig(libcrypto)
 Requires:       pkgconfig(libsodium)
 

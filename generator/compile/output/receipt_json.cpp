@@ -79,7 +79,8 @@ Json to_json(const Receipt& receipt) {
     timings.set(phase, to_tenths(ms));
   }
   const auto& toolkit = receipt.toolkit;
-  const auto summary = receipt.result.package.value_or(PackageSummary());
+  const auto& built = receipt.result.package;
+  const auto libraries = built ? built->libraries : std::vector<package::LinkLibrary>();
   const auto& triggers = receipt.result.triggers;
   Json json = package::new_document();
   json.set("ok", !receipt.error)
@@ -99,7 +100,7 @@ Json to_json(const Receipt& receipt) {
       .set("features", std::move(features))
       .set("modules", modules_to_json(receipt))
       .set("images", images_to_json(receipt))
-      .set("link", link_to_json(summary.libraries, receipt.link_folders))
+      .set("link", link_to_json(libraries, receipt.link_folders))
       .set("inputs", Json::object({{"files", triggers.files},
                                    {"folders", triggers.folders},
                                    {"variables", receipt.variables}}))

@@ -60,7 +60,9 @@ Choice choose(const std::vector<target::Needs>& images, const target::Device& de
       choice.passed_over.push_back(
           {target,
            {"would run, but was left out of this copy of the package",
-            fmt::format("install or embed it with {} among --targets", target.name())}});
+            fmt::format(
+                "install or embed it with {} among --targets, or install that target's wheel",
+                target.name())}});
     }
   }
   return choice;
