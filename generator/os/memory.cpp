@@ -35,6 +35,11 @@ std::uint64_t available_memory(const base::Path& root) {
   return least;
 }
 
-void grow_heaps_in_large_steps() { ::mallopt(M_TOP_PAD, 4 << 20); }
+void grow_heaps_in_large_steps() {
+  ::mallopt(M_TOP_PAD, 4 << 20);
+  // That stops glibc from adapting these two, and each preprocessed text would get fresh pages.
+  ::mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 16 << 20);
+}
 
 } // namespace cupack::os
