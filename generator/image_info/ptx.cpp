@@ -145,10 +145,8 @@ std::optional<target::Kernel> read_kernel(image::PtxTokens& tokens) {
   return kernel;
 }
 
-/// After ".extern". Nothing for dynamic shared memory, which the launch provides.
-std::optional<std::string_view> read_external(image::PtxTokens& tokens) {
-  const bool shared = tokens.peek() == ".shared";
-  // Attributes, a result and an alignment may come before the name.
+/// Passes over the attributes, result and alignment that may come before it.
+std::string_view read_declared_name(image::PtxTokens& tokens) {
   while (tokens.peek().starts_with('.') || tokens.peek() == "(") {
     const auto word = tokens.next();
     if (word == "(") {
@@ -157,7 +155,13 @@ std::optional<std::string_view> read_external(image::PtxTokens& tokens) {
       tokens.next();
     }
   }
-  const auto name = read_name(tokens);
+  return read_name(tokens);
+}
+
+/// After ".extern". Nothing for dynamic shared memory, which the launch provides.
+std::optional<std::string_view> read_external(image::PtxTokens& tokens) {
+  const bool shared = tokens.peek() == ".shared";
+  const auto name = read_declared_name(tokens);
   const bool dynamic = shared && tokens.accept("[") && tokens.accept("]");
   return dynamic ? std::nullopt : std::optional(name);
 }
@@ -218,10 +222,7 @@ std::set<std::string> kernels_with_grid_barrier(std::string_view text) {
     if (word != ".entry" && word != ".func") {
       continue;
     }
-    if (tokens.accept("(")) {
-      tokens.skip_group("(", ")");
-    }
-    const auto name = tokens.next();
+    const auto name = read_declared_name(tokens);
     while (tokens.peek() != "{" && tokens.peek() != ";") {
       tokens.next();
     }

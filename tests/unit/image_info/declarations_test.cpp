@@ -109,6 +109,18 @@ TEST(Declarations, FindGridBarriersThroughCalls) {
   EXPECT_EQ(found.grid_barriers, (std::set<std::string>{"calls", "itself"}));
 }
 
+TEST(Declarations, FindAGridBarrierInAFunctionWithAnAttribute) {
+  const auto found = find_declarations("", R"(
+    .func .attribute(.unified(1, 2)) (.param .b32 r) wait() { mov.u32 %r1, %envreg1; trap; }
+    .entry calls() { call.uni (r), wait, (); })");
+  EXPECT_EQ(found.grid_barriers, std::set<std::string>{"calls"});
+}
+
+TEST(Declarations, TakeNoStrayByteForAKernelsName) {
+  const auto found = find_declarations("", ".entry \xe0() { mov.u32 %r1, %envreg1; trap; }");
+  EXPECT_TRUE(found.grid_barriers.empty());
+}
+
 TEST(Demangling, PassesOverTheFileIdOfAStaticKernel) {
   EXPECT_EQ(demangle("__nv_static_23__e0456c4e_4_l_cu__Z1ePf__Z1sPi"), "s(int*)");
   EXPECT_EQ(demangle("__nv_static_99__Z1sPi"), "");
