@@ -45,5 +45,7 @@ private:
 /// The subfolder for base::Memo: facts about this machine, which are never shared.
 constexpr std::string_view memo_folder = "local";
 constexpr std::string_view locks_folder = "locks";
+/// Archives and indexes of releases, by digest.
+constexpr std::string_view downloads_folder = "downloads";
 
 } // namespace cupack::cache

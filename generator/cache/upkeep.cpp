@@ -3,13 +3,13 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/hash.hpp"
 #include "base/interrupt.hpp"
 #include "base/stamp.hpp"
 #include "base/text.hpp"
 #include "cache/store.hpp"
-
-#include "base/hash.hpp"
 #include "os/file_lock.hpp"
+
 #include <algorithm>
 #include <unistd.h>
 
@@ -67,7 +67,7 @@ std::vector<CacheFile> list_cache_files(const base::Path& folder) {
   std::vector<CacheFile> files;
   collect_files(folder / entries_folder, &Usage::entries, files);
   collect_files(folder / blobs_folder, &Usage::blobs, files);
-  for (const auto other : {memo_folder, std::string_view("downloads")}) {
+  for (const auto other : {memo_folder, downloads_folder}) {
     collect_files(folder / other, &Usage::other_files, files);
   }
   return files;

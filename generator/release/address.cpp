@@ -74,7 +74,7 @@ Address Address::parse(const std::string& url) {
     }
   }
   if ((scheme == "http" || scheme == "https") && !base::contains(name, "/") &&
-      (name.ends_with(index_suffix) || name.ends_with(".tar.zst"))) {
+      (name.ends_with(index_suffix) || name.ends_with(archive_suffix))) {
     return {store, name};
   }
   throw base::usage_error(

@@ -1,6 +1,7 @@
 #include "release/fetcher.hpp"
 
 #include "base/format.hpp"
+#include "cache/store.hpp"
 #include "os/file_lock.hpp"
 #include "package/layout.hpp"
 #include "release/file_names.hpp"
@@ -14,8 +15,6 @@ namespace cupack::release {
 namespace {
 
 using base::Path;
-
-constexpr const char* downloads_name = "downloads";
 
 std::vector<Asset> archives_for(const PartsRequest& request) {
   auto missing = request.parts;
@@ -48,7 +47,7 @@ base::Error wrong_archive(const PublishedRelease& published, const Asset& asset)
 
 const Path& Fetcher::downloads() {
   if (downloads_.empty() && options_.cache) {
-    const Path folder = *options_.cache / downloads_name;
+    const Path folder = *options_.cache / cache::downloads_folder;
     std::error_code ignored;
     std::filesystem::create_directories(folder, ignored);
     if (base::is_folder(folder) && ::access(folder.c_str(), W_OK) == 0) {
@@ -71,8 +70,8 @@ PublishedRelease Fetcher::find(std::shared_ptr<Store> store, const ReleaseId& re
   std::optional<std::string> text;
   if (is_remote && options_.offline) {
     if (pinned && options_.cache) {
-      text =
-          base::read_file_if_present(*options_.cache / downloads_name / (pinned->hex() + ".index"));
+      text = base::read_file_if_present(*options_.cache / cache::downloads_folder /
+                                        (pinned->hex() + ".index"));
     }
     if (!text) {
       throw not_cached(release.index_name);
@@ -111,7 +110,7 @@ Path Fetcher::path_of(const PublishedRelease& published, const Asset& asset) {
   const Path own = downloads() / asset.sha256.hex();
   if (temporary_downloads_ && options_.cache) {
     // A cache that cannot be written can still be read.
-    const Path shared = *options_.cache / downloads_name / own.filename();
+    const Path shared = *options_.cache / cache::downloads_folder / own.filename();
     if (checked_.contains(shared) || asset.matches(shared)) {
       return shared;
     }

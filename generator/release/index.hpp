@@ -5,6 +5,8 @@
 namespace cupack::release {
 
 constexpr std::string_view index_suffix = ".index.json";
+constexpr std::string_view archive_suffix = ".tar.zst";
+constexpr std::string_view sbom_suffix = ".cdx.json";
 
 /// One file of a release.
 struct Asset {

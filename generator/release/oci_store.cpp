@@ -5,6 +5,7 @@
 #include "base/stopwatch.hpp"
 #include "package/limits.hpp"
 #include "package/schema.hpp"
+#include "release/index.hpp"
 #include "release/registry.hpp"
 #include "release/transfers.hpp"
 
@@ -32,10 +33,10 @@ const char* media_type(const ReleaseId& release, const Blob& blob) {
   if (blob.name == release.index_name) {
     return index_type;
   }
-  if (blob.name.ends_with(".tar.zst")) {
+  if (blob.name.ends_with(archive_suffix)) {
     return "application/vnd.cupack.archive.v1.tar+zstd";
   }
-  return blob.name.ends_with(".cdx.json") ? "application/vnd.cyclonedx+json" : "text/plain";
+  return blob.name.ends_with(sbom_suffix) ? "application/vnd.cyclonedx+json" : "text/plain";
 }
 
 Json descriptor(const char* type, const Blob& blob) {

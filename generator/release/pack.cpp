@@ -153,7 +153,7 @@ private:
       throw base::failure("cannot make an SBOM: the package has no inputs.lock");
     }
     const auto text = write_sbom(opened_.head, package::read_inputs_lock(opened_.read(path)));
-    auto asset = write_asset(manifest_.stem() + ".cdx.json", options_.key.has_value(),
+    auto asset = write_asset(manifest_.stem() + std::string(sbom_suffix), options_.key.has_value(),
                              [&](const archive::Consumer& output) { output(text); });
     index_.attachments.push_back(std::move(asset));
   }

@@ -46,7 +46,7 @@ Upload prepare(const Index& index, const Path& index_file, Store& store, base::R
                 .index_text = base::read_file(index_file)};
   for (const auto& asset : index.assets()) {
     if (asset.parts.contains(std::string(package::common_part)) ||
-        asset.name.ends_with(".cdx.json")) {
+        asset.name.ends_with(sbom_suffix)) {
       upload.contested.push_back(upload.blobs.size());
     }
     upload.blobs.push_back(blob_of(asset));

@@ -11,6 +11,7 @@
 #include <algorithm>
 
 namespace cupack::release {
+
 std::unique_ptr<Store> Store::open(const std::string& location, const base::Path& base_folder,
                                    Access access) {
   if (const auto folder = http::folder_named_by(location)) {
